@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 import teachbox
+from teachbox.core.region import WHOLE_FRAME
 from teachbox.demo import scenes
-from teachbox.media.images import fit
-from teachbox.region import WHOLE_FRAME
+from teachbox.media.images import crop_and_resize
 
 RULES = "learned", "vote"
 TAUGHT, TESTED = 5, 5  # views of each class
@@ -21,7 +21,7 @@ TAUGHT, TESTED = 5, 5  # views of each class
 
 def answers(folder):
     views = np.load(folder / "views.npy")
-    crops = np.array([fit(view, WHOLE_FRAME, (224, 224)) for view in views])
+    crops = np.array([crop_and_resize(view, WHOLE_FRAME, (224, 224)) for view in views])
     found = {"machine": platform.machine(), "crops": hashlib.sha256(crops).hexdigest()}
     for rule in RULES:
         with teachbox.open(folder / "store", rule=rule) as box:
@@ -55,8 +55,8 @@ def show_neon():
     """The kernels were compiled by this process, as numba shows no code that it found cached."""
     from llvmlite.binding import get_host_cpu_name
 
-    from teachbox.media.squash import _resample
-    from teachbox.search.kernel import scan_tiles
+    from teachbox.media.resize import _resample
+    from teachbox.scan.kernel import scan_tiles
 
     for kernel in scan_tiles, _resample:
         code = "\n".join(kernel.inspect_asm().values())

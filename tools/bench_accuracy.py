@@ -14,7 +14,7 @@ from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
-from teachbox.search.features import Features
+from teachbox.rules.learned.normalise import Features
 from tools import lessons, staging
 from tools.benchkit import PHOTO_SETS, Targets, photo_set, print_table
 from tools.lessons import percent
@@ -81,10 +81,10 @@ def compare(model, photos, case, seeds):
         taught, unseen = lesson(photos, case, seed)
         with lessons.taught_box(model, taught) as box:
             answers = lessons.answers(box.index.classify_many(unseen.vectors))
-            setup = box.index.recipe.setup
+            params = box.index.builder.params
         right["learned"].extend(answers.best == unseen.classes)
         confidence.extend(answers.confidence)
-        features = Features(setup, Features.fit(setup, taught.vectors))
+        features = Features(params, Features.fit(params, taught.vectors))
         for name, peer in PEERS.items():
             guesses = peer(features(taught.vectors), taught.classes, features(unseen.vectors))
             right[name].extend(guesses == unseen.classes)

@@ -12,11 +12,11 @@ import zlib
 import numpy as np
 
 from teachbox import extractors
+from teachbox.core.region import WHOLE_FRAME
+from teachbox.index.building import RULES, IndexBuilder
 from teachbox.media.images import fit, load_picture
-from teachbox.region import WHOLE_FRAME
-from teachbox.search.corpus import Corpus
-from teachbox.search.fitting import RULES, Recipe
-from teachbox.search.tiles import Found
+from teachbox.rules.training_set import TrainingSet
+from teachbox.scan.layout import ScanResult
 from teachbox.store.codec import Codec
 from teachbox.store.snapshot import Entry
 from tools import benchkit
@@ -29,23 +29,25 @@ def corpus_of(vectors, labels, taught):
         Entry(n, str(n), str(labels[n]), str(n), str(n), 1, zlib.crc32(str(n).encode()))
         for n in taught
     ]
-    return Corpus(entries, lambda numbers: vectors[list(numbers)])
+    return TrainingSet(entries, lambda numbers: vectors[list(numbers)])
 
 
-def answers_on_floats(recipe, corpus, queries):
+def answers_on_floats(builder, training_set, queries):
     """The rule's own mathematics, with nothing rounded or clipped, and numpy for the kernel."""
-    classifier = recipe.fit(corpus)
-    rule, profiles = classifier.rule, np.array(classifier.profiles)
-    codes = np.concatenate([rule.encode(batch, profiles).codes for batch in corpus.batches()])
-    starts = np.searchsorted(corpus.row_classes, range(len(corpus.labels)))
+    classifier = builder.fit(training_set)
+    rule, class_stats = classifier.rule, np.array(classifier.class_stats)
+    codes = np.concatenate(
+        [rule.encode(batch, class_stats).codes for batch in training_set.batches()]
+    )
+    starts = np.searchsorted(training_set.row_classes, range(len(training_set.labels)))
     for vector in queries:
-        query = rule.ask(vector)
+        query = rule.encode_query(vector)
         squares = np.add.reduceat(np.square(codes - query.codes), classifier.bounds[:-1], axis=1)
         by_class = np.split(squares, starts[1:])
         rows = np.array([part.argmin(axis=0) for part in by_class]) + starts[:, None]
-        found = Found(np.minimum.reduceat(squares, starts)[..., None], rows, classifier.blocks)
-        scores = rule.judge(query, found, classifier.terms).scores
-        yield corpus.labels[classifier.best(scores, vector)]
+        found = ScanResult(np.minimum.reduceat(squares, starts)[..., None], rows, classifier.blocks)
+        scores = rule.score(query, found, classifier.terms).scores
+        yield training_set.labels[classifier.best(scores, vector)]
 
 
 def accuracies(extractor, rule, vectors, labels, seed):
@@ -53,12 +55,14 @@ def accuracies(extractor, rule, vectors, labels, seed):
     order = np.random.default_rng(seed).permutation(len(labels))
     taught = np.concatenate([order[labels[order] == label][:TAUGHT] for label in np.unique(labels)])
     tested = np.setdiff1d(order, taught)
-    recipe, codec = (
-        Recipe.checked(extractor.identity, extractor.tuning, rule),
+    builder, codec = (
+        IndexBuilder.checked(extractor.identity, extractor.tuning, rule),
         Codec(extractor.identity),
     )
-    on_floats = list(answers_on_floats(recipe, corpus_of(vectors, labels, taught), vectors[tested]))
-    classifier = recipe.fit(corpus_of(codec.decode(codec.encode(vectors)), labels, taught))
+    on_floats = list(
+        answers_on_floats(builder, corpus_of(vectors, labels, taught), vectors[tested])
+    )
+    classifier = builder.fit(corpus_of(codec.decode(codec.encode(vectors)), labels, taught))
     on_bytes = [classifier.classify(vector).best for vector in vectors[tested]]
     return [100 * np.mean(labels[tested] == answers) for answers in (on_floats, on_bytes)]
 

@@ -20,10 +20,10 @@ from teachbox.controls.lights import SAVED
 from teachbox.controls.panel import Panel
 from teachbox.controls.settings import ButtonSettings, ControlSettings, OutputSettings
 from teachbox.live.events import TakeEnded, Verdict
-from teachbox.live.station import Feed, Station
+from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
 from teachbox.media.images import load_picture
-from teachbox.sources.live import LiveSource
+from teachbox.sources.reconnecting import LiveSource
 from tools import benchkit
 
 FPS, PARTS_A_SECOND, DELAY, PULSE = 30, 3, 0.8, 0.1
@@ -54,7 +54,7 @@ class Bench:
         source = LiveSource("photos", self._captures, timeout=3)
         with ExitStack() as stack:
             stack.enter_context(Panel(watcher, settings))
-            stack.enter_context(Station([Feed(source, [watcher])])).start()
+            stack.enter_context(Runner([SourceLoop(source, [watcher])])).start()
             while watcher.frame_count < FPS:
                 time.sleep(0.1)
             self.events.clear()

@@ -10,8 +10,8 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
-from teachbox.media.images import encode_jpeg, fit, load_picture
-from teachbox.region import WHOLE_FRAME
+from teachbox.core.region import WHOLE_FRAME
+from teachbox.media.images import crop_and_resize, encode_jpeg, load_picture
 from tools.benchkit import Targets, one_thread, photo_set, print_table, race
 
 SIZE = 224, 224
@@ -38,7 +38,7 @@ def swscale(reformatter, picture):
 
 
 def ours(jpeg):
-    return fit(load_picture(jpeg, size=SIZE), WHOLE_FRAME, SIZE)
+    return crop_and_resize(load_picture(jpeg, size=SIZE), WHOLE_FRAME, SIZE)
 
 
 def main(data):
@@ -47,7 +47,7 @@ def main(data):
         picture = mosaic(data, width, height)
         times = race(
             {
-                "teachbox": partial(fit, picture, WHOLE_FRAME, SIZE),
+                "teachbox": partial(crop_and_resize, picture, WHOLE_FRAME, SIZE),
                 "Pillow": lambda picture=picture: pillow(Image.fromarray(picture)),
                 "libswscale": partial(swscale, VideoReformatter(), picture),
             }

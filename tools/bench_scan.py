@@ -21,11 +21,11 @@ from unittest import mock
 import numpy as np
 
 import teachbox
-from teachbox.parallel import core_count, map_in_parallel
-from teachbox.region import WHOLE_FRAME
-from teachbox.search.fitting import RULES
-from teachbox.search.tiles import segment_bounds
+from teachbox.core.region import WHOLE_FRAME
+from teachbox.index.building import RULES
+from teachbox.scan.layout import segment_bounds
 from teachbox.store import Burst, NewExample
+from teachbox.util.parallel import core_count, map_in_parallel
 from tools import benchkit
 from tools.benchkit import print_table, race, seconds
 
@@ -34,7 +34,7 @@ VECTORS = f"vectors:{DIMENSION}"
 
 REFIT = """
 import sys, teachbox
-from teachbox.search import kernel
+from teachbox.scan import kernel
 from tools.benchkit import megabytes, seconds
 with teachbox.open(sys.argv[1]) as box:
     for path in box.store.segment_folder.iterdir():
@@ -152,19 +152,19 @@ class Bench:
 
     def cores(self):
         each = self.scaled(5000)
-        ask = asking(self.open(self.store(VECTORS, 10, each), segments=SEGMENTS).classify)
+        encode_query = asking(self.open(self.store(VECTORS, 10, each), segments=SEGMENTS).classify)
         words = np.ones(10 * each * DIMENSION // 8, np.int64)
 
         def ask_on_all():
             with mock.patch.dict(os.environ, OMP_NUM_THREADS=""):
-                return race({"": ask})[""]
+                return race({"": encode_query})[""]
 
         def read(parts):  # many times over, so that starting the threads does not count
             pieces = np.array_split(words, parts)
             work = partial(map_in_parallel, lambda part: [part.max() for _ in range(50)], pieces)
             return race({"": work})[""] / 50
 
-        scans, reads = (race({"": ask})[""], ask_on_all()), (read(1), read(core_count()))
+        scans, reads = (race({"": encode_query})[""], ask_on_all()), (read(1), read(core_count()))
         print_table(
             ["ms", "one core", f"{core_count()} cores"], [("query", *scans), ("reading", *reads)]
         )

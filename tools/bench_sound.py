@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from teachbox import extractors
-from teachbox.arrays import SAMPLE_RATE
 from teachbox.box import Box
+from teachbox.core.arrays import SAMPLE_RATE
 from tools.benchkit import print_table
 from tools.sound import trials
 

@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from teachbox.arrays import SAMPLE_RATE
+from teachbox.core.arrays import SAMPLE_RATE
 from teachbox.live.watcher import Watcher
 from teachbox.media.sound import Resampler
 from teachbox.sources.base import Frame

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from teachbox.arrays import SAMPLE_RATE
+from teachbox.core.arrays import SAMPLE_RATE
 from tools.benchkit import print_table
 from tools.sound import synthesis, trials
 from tools.sound.synthesis import at_level, samples

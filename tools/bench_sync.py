@@ -25,7 +25,7 @@ from teachbox.store import Burst, NewExample, Store
 from teachbox.sync.background import sync_once
 from teachbox.sync.backup import export_chunks
 from teachbox.sync.opening import open_remote
-from teachbox.sync.remote import Tally
+from teachbox.sync.remote import SyncCounts
 from teachbox.sync.settings import SyncSettings
 from tests.sources.scenes import quarters
 from tests.store.stores import contents
@@ -82,9 +82,11 @@ class Bench:
             with kept(spec) as sending, kept(spec) as following:
                 for number, take in enumerate(self.takes):
                     box.teach(f"class {number // 2}", take)
-                    sent += self.moved(self.meter, lambda: sync_once(box.store, sending, Tally()))
+                    sent += self.moved(
+                        self.meter, lambda: sync_once(box.store, sending, SyncCounts())
+                    )
                     followed += self.moved(
-                        self.meter, lambda: sync_once(reader, following, Tally())
+                        self.meter, lambda: sync_once(reader, following, SyncCounts())
                     )
             assert contents(reader) == contents(box.store)
             at_once = {
@@ -152,7 +154,7 @@ class Bench:
 
             def turn(device):
                 store, remote, meter = device
-                sync_once(store, remote, tally := Tally())
+                sync_once(store, remote, tally := SyncCounts())
                 return *meter.take(), tally.received + tally.sent
 
             rows, news = [], True

@@ -22,11 +22,11 @@ import numpy as np
 from PIL import Image
 
 import teachbox
+from teachbox.core.region import WHOLE_FRAME
 from teachbox.demo.source import DemoSource
-from teachbox.live.station import Feed, Station
+from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
 from teachbox.media.images import encode_jpeg
-from teachbox.region import WHOLE_FRAME
 from teachbox.store import Burst, NewExample
 from teachbox.web.server import serve
 from teachbox.web.settings import WebSettings
@@ -41,9 +41,11 @@ FPS = 15
 @contextmanager
 def running(box, frames, fps):
     watcher = Watcher("bench", box)
-    station = Station([Feed(DemoSource((frame, 1 / fps) for frame in cycle(frames)), [watcher])])
-    with serve(station, WebSettings(port=0), box.store.folder.parent) as site, station:
-        station.start()
+    runner = Runner(
+        [SourceLoop(DemoSource((frame, 1 / fps) for frame in cycle(frames)), [watcher])]
+    )
+    with serve(runner, WebSettings(port=0), box.store.folder.parent) as site, runner:
+        runner.start()
         while watcher.frame_count < 2:
             time.sleep(0.05)
         yield watcher, site

@@ -3,7 +3,7 @@
     apt install espeak-ng
     python -m tools.centre_yamnet
 
-Measured from there, talk and noise resemble nothing that is taught. Stores are tied to the
+Tabular from there, talk and noise resemble nothing that is taught. Stores are tied to the
 numbers, so new ones make a new model.
 """
 

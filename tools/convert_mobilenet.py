@@ -23,7 +23,7 @@ from ai_edge_quantizer import calibrator, quantizer, recipe, recipe_manager
 from ai_edge_quantizer.utils import qsv_utils
 from PIL import Image
 
-from teachbox.arrays import Picture
+from teachbox.core.arrays import Picture
 from tools.mobilenet import cells
 from tools.mobilenet.network import GREY, Trunk, hub_weights
 

@@ -14,7 +14,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from teachbox.arrays import SAMPLE_RATE
+from teachbox.core.arrays import SAMPLE_RATE
 from teachbox.errors import ModelError, TeachboxError
 from teachbox.extractors.loading import named_models
 from teachbox.extractors.manifest import read_manifest

@@ -24,7 +24,7 @@ from ai_edge_quantizer.qtyping import TFLOperationName
 from torch.nn import functional
 from transformers import WhisperFeatureExtractor, WhisperModel, WhisperTokenizer
 
-from teachbox.arrays import SAMPLE_RATE
+from teachbox.core.arrays import SAMPLE_RATE
 from teachbox.extractors.loading import locate
 from teachbox.extractors.manifest import read_manifest
 from teachbox.extractors.network import Network

@@ -22,19 +22,19 @@ with atheris.instrument_imports(include=["teachbox", "tomllib"]):
     from teachbox.errors import ConfigError, ModelError, TeachboxError
     from teachbox.extractors.loading import named_models
     from teachbox.extractors.manifest import Manifest
-    from teachbox.search import segment_file
+    from teachbox.index import segment_file
     from teachbox.store import Store
-    from teachbox.store.history import Change
-    from teachbox.sync import host
+    from teachbox.store.clock import Change
     from teachbox.sync.backup import check_bundle, export_chunks
+    from teachbox.sync.peer import server
     from teachbox.sync.settings import SyncSettings
-    from teachbox.tomlfile import parse_toml
+    from teachbox.util.tomlfile import parse_toml
 
 import msgspec
 
 from teachbox.store.merge import merge
-from teachbox.sync.messages import Cursor, Request
-from tests.store.stores import MODEL, parcel_of, teach
+from teachbox.sync.peer.protocol import Cursor, Request
+from tests.store.stores import MODEL, changeset_of, teach
 from tests.sync.forging import forge, payloads_of
 
 ROOT = Path(__file__).parents[1]
@@ -64,8 +64,8 @@ def bundle(folder):
             return
         with store.database.connection() as db:  # never committed
             db.execute("BEGIN")
-            for parcel in reader.parcels():
-                merge(store, db, parcel)
+            for changeset in reader.changesets():
+                merge(store, db, changeset)
 
     whole = b"".join(export_chunks(store))
     return attempt, [whole, BETWEEN_FRAMES.join(payloads_of(whole))]
@@ -73,10 +73,12 @@ def bundle(folder):
 
 def peer(folder):
     store = sample_store(folder)
-    states = parcel_of(store).states
-    request = Request(after=Cursor(), states=states, wishes=[(states[0].id, True, True)])
+    states = changeset_of(store).states
+    request = Request(after=Cursor(), states=states, wants=[(states[0].id, True, True)])
     request.mark = (*store.latest_change(), False, False)
-    return lambda data: host.answer(store, SyncSettings(), data), [msgspec.msgpack.encode(request)]
+    return lambda data: server.answer(store, SyncSettings(), data), [
+        msgspec.msgpack.encode(request)
+    ]
 
 
 def manifest(folder):
@@ -119,11 +121,11 @@ def main():
     arguments = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="teachbox-fuzz-"))  # libFuzzer exits without cleaning up
     attempt, seeds = targets[arguments.target](folder)
-    (corpus := folder / "corpus").mkdir()
+    (training_set := folder / "corpus").mkdir()
     for number, seed in enumerate(seeds):
-        (corpus / str(number)).write_bytes(seed)
+        (training_set / str(number)).write_bytes(seed)
     limits = [f"-max_total_time={arguments.seconds}", f"-rss_limit_mb={arguments.megabytes}"]
-    atheris.Setup([sys.argv[0], *limits, "-timeout=10", str(corpus)], attempt)
+    atheris.RuleParams([sys.argv[0], *limits, "-timeout=10", str(training_set)], attempt)
     atheris.Fuzz()
 
 

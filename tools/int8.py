@@ -12,12 +12,12 @@ import onnx
 from ai_edge_litert import _pywrap_tensorflow_lite_calibration_wrapper as litert_calibration
 from onnxruntime import quantization
 
+from teachbox.core.region import WHOLE_FRAME
 from teachbox.errors import InputError
 from teachbox.extractors.picture import PictureInput
-from teachbox.media.files import walk
-from teachbox.media.images import fit, load_picture
+from teachbox.media.images import crop_and_resize, load_picture
 from teachbox.media.sound import read_sound
-from teachbox.region import WHOLE_FRAME
+from teachbox.media.walk import walk
 
 MOST_FILES = 200
 MOST_SECONDS = 60  # of each sound file
@@ -34,7 +34,7 @@ def sample_inputs(feed, paths):
 
 
 def _picture(feed, file):
-    return fit(load_picture(file, size=feed.size), WHOLE_FRAME, feed.size)
+    return crop_and_resize(load_picture(file, size=feed.size), WHOLE_FRAME, feed.size)
 
 
 def _loudest_window(feed, file):

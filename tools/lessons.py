@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 import teachbox
-from teachbox.region import WHOLE_FRAME
+from teachbox.core.region import WHOLE_FRAME
 from teachbox.store import Burst, NewExample
 from tools.benchkit import PHOTO_SETS, photo_set
 

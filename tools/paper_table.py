@@ -16,8 +16,8 @@ import numpy as np
 
 import teachbox
 from teachbox import extractors
-from teachbox.media.images import fit, load_picture
-from teachbox.region import WHOLE_FRAME
+from teachbox.core.region import WHOLE_FRAME
+from teachbox.media.images import crop_and_resize, load_picture
 from tools import squeezenet_stand_in as stand_in
 from tools.benchkit import Targets, print_table
 
@@ -63,7 +63,10 @@ def embed(model, pictures, cache):
         if not path.exists():
             print(f"Embedding {cache.name}: {start:,} of {len(names):,}", file=sys.stderr)
             frames = (load_picture(pictures[name]) for name in names[start : start + CHUNK])
-            np.save(path, [extractor.embed(fit(f, WHOLE_FRAME, extractor.size)) for f in frames])
+            np.save(
+                path,
+                [extractor.embed(crop_and_resize(f, WHOLE_FRAME, extractor.size)) for f in frames],
+            )
         chunks.append(np.load(path))
     return dict(zip(names, np.concatenate(chunks), strict=True))
 

@@ -20,10 +20,10 @@ from ai_edge_litert.tools import flatbuffer_utils
 from onnx import version_converter
 
 from teachbox.errors import ModelError, TeachboxError
-from teachbox.extractors import onnx_file, tflite_file
 from teachbox.extractors.manifest import read_manifest
 from teachbox.extractors.network import Network
-from teachbox.extractors.runtime import input_shape
+from teachbox.extractors.runtimes import onnx_graph, tflite_graph
+from teachbox.extractors.runtimes.base import input_shape
 from teachbox.extractors.weights import read_weights
 from tools.int8 import quantize_onnx, quantize_tflite, sample_inputs
 
@@ -32,7 +32,7 @@ ALREADY_QUANTIZED = "This network is already quantized, or does not take floats.
 
 
 def int8_onnx(content, taps, inputs):
-    content, names = onnx_file.expose(content, taps)
+    content, names = onnx_graph.expose(content, taps)
     model = onnx.shape_inference.infer_shapes(onnx.load_from_string(content))
     constants = {tensor.name for tensor in model.graph.initializer}
     (feed,) = (value.type.tensor_type for value in model.graph.input if value.name not in constants)
@@ -47,7 +47,7 @@ def int8_onnx(content, taps, inputs):
 
 
 def int8_tflite(content, taps, inputs):
-    content, numbers = tflite_file.expose(content, taps)
+    content, numbers = tflite_graph.expose(content, taps)
     interpreter = Interpreter(model_content=content)
     (feed,) = interpreter.get_input_details()
     if feed["dtype"] != np.float32 or any(
@@ -90,7 +90,7 @@ def quantize(path, calibration):
     content, _ = read_weights(manifest, path.parent)
     example = manifest.input.example()
     original = Network(str(path), content, manifest.taps, example)
-    is_tflite = tflite_file.is_tflite(content)
+    is_tflite = tflite_graph.is_tflite(content)
     weights = target.with_suffix(".tflite" if is_tflite else ".onnx")
     for file in target, weights:
         if file.exists():

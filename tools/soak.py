@@ -21,9 +21,9 @@ import teachbox
 from teachbox.demo import scenes
 from teachbox.demo.source import DemoSource
 from teachbox.live import events
-from teachbox.live.station import Feed, Station
+from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
-from teachbox.sources.base import Gap
+from teachbox.sources.base import MissingFrame
 from teachbox.sources.opening import open_source
 from teachbox.sync.background import Syncer
 from teachbox.sync.settings import SyncSettings
@@ -42,7 +42,7 @@ MARKS = 10
 class Flood(DemoSource):
     def __iter__(self):
         for number, frame in enumerate(super().__iter__(), 1):
-            yield frame if number % FRAMES_A_DROP else Gap("The source has dropped.")
+            yield frame if number % FRAMES_A_DROP else MissingFrame("The source has dropped.")
 
 
 def start(work, stack):
@@ -52,13 +52,13 @@ def start(work, stack):
     flood = Flood((picture, 0) for picture in cycle(pictures) for _ in range(FRAMES_A_SCENE))
     box = stack.enter_context(teachbox.open(work / "store"))
     watcher = Watcher("bench", box)
-    filmed = Feed(open_source(camera.url, "picture"), [Watcher("camera", box)])
-    station = Station([Feed(flood, [watcher]), filmed])
+    filmed = SourceLoop(open_source(camera.url, "picture"), [Watcher("camera", box)])
+    runner = Runner([SourceLoop(flood, [watcher]), filmed])
     (work / "remote").mkdir()
     sync = SyncSettings(remotes=(str(work / "remote"),), interval=1)
     stack.enter_context(Syncer(box.store, sync, lambda s: watcher.emit(events.SyncChanged(s))))
-    site = stack.enter_context(serve(station, WebSettings(port=0), work))
-    stack.enter_context(station).start()
+    site = stack.enter_context(serve(runner, WebSettings(port=0), work))
+    stack.enter_context(runner).start()
     return watcher, site, camera
 
 

@@ -10,10 +10,10 @@ import onnx
 import tomli_w
 from onnx import helper
 
+from teachbox.core.region import WHOLE_FRAME
 from teachbox.extractors.loading import named_models
 from teachbox.extractors.manifest import read_manifest
-from teachbox.media.images import fit, load_picture
-from teachbox.region import WHOLE_FRAME
+from teachbox.media.images import crop_and_resize, load_picture
 from tools.int8 import quantize_onnx
 
 
@@ -36,7 +36,10 @@ def float_network(caffe_onnx):
 def int8_network(caffe_onnx, photos):
     """Ends, as the zoo's does, in QLinearGlobalAveragePool, DequantizeLinear and Softmax."""
     feed = read_manifest(named_models()["squeezenet"]).input
-    inputs = (feed.prepare(fit(load_picture(photo), WHOLE_FRAME, feed.size)) for photo in photos)
+    inputs = (
+        feed.prepare(crop_and_resize(load_picture(photo), WHOLE_FRAME, feed.size))
+        for photo in photos
+    )
     model = float_network(caffe_onnx)
     return quantize_onnx(model, inputs, only=[node.name for node in model.graph.node[:-1]])
 

@@ -8,6 +8,7 @@ with teachbox.open("kitchen") as box:
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from teachbox.core.region import Region
 from teachbox.errors import (
     ConfigError,
     EmptyStoreError,
@@ -18,15 +19,14 @@ from teachbox.errors import (
     SyncError,
     TeachboxError,
 )
-from teachbox.region import Region
 
 if TYPE_CHECKING:
     from teachbox.box import Box
     from teachbox.box import Box as open  # noqa: N813
-    from teachbox.live.watching import watch
-    from teachbox.search import Prediction
+    from teachbox.core.prediction import Prediction
+    from teachbox.live.watch import watch
+    from teachbox.pipeline.tracking import Span
     from teachbox.store import Take
-    from teachbox.tracking import Span
 
 __all__ = [
     "Box",
@@ -50,10 +50,10 @@ __all__ = [
 _LAZY = {
     "Box": ("box", "Box"),
     "open": ("box", "Box"),
-    "watch": ("live.watching", "watch"),
-    "Prediction": ("search", "Prediction"),
+    "watch": ("live.watch", "watch"),
+    "Prediction": ("core.prediction", "Prediction"),
     "Take": ("store", "Take"),
-    "Span": ("tracking", "Span"),
+    "Span": ("pipeline.tracking", "Span"),
 }
 
 if not TYPE_CHECKING:

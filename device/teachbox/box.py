@@ -9,21 +9,21 @@ from typing import Self
 import numpy as np
 
 from teachbox import extractors
-from teachbox.arrays import Vector, Vectors
+from teachbox.core.arrays import Vector, Vectors
+from teachbox.core.labels import check_label
+from teachbox.core.prediction import Prediction
+from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.errors import InputError
-from teachbox.items import Items, describe, each_item
-from teachbox.labels import check_label
-from teachbox.parallel import map_in_parallel
-from teachbox.region import WHOLE_FRAME, Region
-from teachbox.search import Prediction
-from teachbox.search.index import Index
-from teachbox.senses import sense_for
-from teachbox.senses.base import Item, Sample
+from teachbox.index.index import Index
+from teachbox.pipeline import modality_for
+from teachbox.pipeline.base import Item, Sample
+from teachbox.pipeline.items import Items, describe, each_item
+from teachbox.pipeline.teaching import MAX_COUNTED_BURSTS, make_burst, record, source_hash
+from teachbox.pipeline.tracking import Span, Tracker, follow, spans
 from teachbox.sources.base import Frame
 from teachbox.store import Burst, Store, Take, Undone
 from teachbox.store.database import stored_model
-from teachbox.teaching import WELL_KNOWN, make_burst, record, source_hash
-from teachbox.tracking import Span, Tracker, follow, spans
+from teachbox.util.parallel import map_in_parallel
 
 DEFAULT_MODEL = "mobilenet"
 
@@ -51,7 +51,7 @@ class Box:
         if model is None:
             model = stored.name if (stored := stored_model(folder)) else DEFAULT_MODEL
         self.extractor = extractors.load(str(model), progress=on_download)
-        self.sense = sense_for(self.extractor)
+        self.modality = modality_for(self.extractor)
         self._region = None if region is None else Region.parse(region)
         self.store = Store(folder, self.extractor.identity)
         try:
@@ -117,16 +117,16 @@ class Box:
         self, label: str, region: Region, *, rotate: bool
     ) -> Callable[[tuple[int, Item]], Burst | None]:
         """A function that embeds the n-th new item of a class, unless the class has it already."""
-        known = self.store.count_bursts(check_label(label), up_to=WELL_KNOWN)
+        known = self.store.count_bursts(check_label(label), up_to=MAX_COUNTED_BURSTS)
 
         def prepare(numbered: tuple[int, Item]) -> Burst | None:
             position, item = numbered
             source = source_hash(item)
             if source and self.store.has_source(label, source, region):
                 return None
-            samples = record(self.sense, self._frames(item, region), region, describe(item))
+            samples = record(self.modality, self._frames(item, region), region, describe(item))
             return make_burst(
-                self.sense, samples, known=known + position, rotate=rotate, source=source
+                self.modality, samples, known=known + position, rotate=rotate, source=source
             )
 
         return prepare
@@ -142,7 +142,7 @@ class Box:
 
     def classify(self, item: Item) -> Prediction:
         """The answer for a picture or vector, or one verdict for a whole video or clip."""
-        verdict = self.sense.verdict(self._answers(item))
+        verdict = self.modality.verdict(self._answers(item))
         if verdict is None:
             self.require_examples()
             return Prediction(label=None, best=None, confidence=0.0, scores={}, nearest=())
@@ -156,7 +156,7 @@ class Box:
         """What a video or clip shows when."""
         self.require_examples()
         region = self.region
-        tracker = Tracker(self.sense, self.index, region, live=False)
+        tracker = Tracker(self.modality, self.index, region, live=False)
         return spans(follow(tracker, self._frames(item, region)))
 
     def embed(self, item: Item) -> Vector:
@@ -217,7 +217,7 @@ class Box:
     def samples(self, item: Item) -> Iterator[Sample]:
         """Each picture or window of an item, embedded."""
         region = self.region
-        sampler = self.sense.sampler(region, live=False)
+        sampler = self.modality.sampler(region, live=False)
         for frame in self._frames(item, region):
             yield from sampler.feed(frame)
         yield from sampler.flush()
@@ -234,6 +234,6 @@ class Box:
 
     def _frames(self, item: Item, region: Region) -> Iterator[Frame]:
         """Closing the box ends this, so that Ctrl-C need not wait for a long video."""
-        for frame in self.sense.frames(item, region):
+        for frame in self.modality.frames(item, region):
             self.store.database.require_open()
             yield frame

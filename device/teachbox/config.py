@@ -13,13 +13,13 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from teachbox.controls.settings import ControlSettings
+from teachbox.core.labels import check_label
+from teachbox.core.region import Region
 from teachbox.errors import ConfigError, InputError
-from teachbox.labels import check_label
 from teachbox.mqtt.settings import MqttSettings
-from teachbox.region import Region
 from teachbox.sources.settings import SourceSettings
 from teachbox.sync.settings import SyncSettings
-from teachbox.tomlfile import read_toml
+from teachbox.util.tomlfile import read_toml
 from teachbox.web.settings import WebSettings
 
 SYSTEM_CONFIG = Path("/etc/teachbox/config.toml")

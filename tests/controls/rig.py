@@ -15,10 +15,10 @@ from gpiozero.pins.mock import MockFactory
 import teachbox
 from teachbox.controls.settings import ControlSettings
 from teachbox.errors import SourceError
-from teachbox.live.station import Feed, Station
+from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
 from teachbox.media.images import load_picture
-from teachbox.sources.live import LiveSource
+from teachbox.sources.reconnecting import LiveSource
 from tests.needs import eventually
 
 HANDS = ("rock", "paper", "scissors")
@@ -114,14 +114,14 @@ def wait_for_frames(watcher, frames=4):
 
 @contextmanager
 def running(camera, attach, store="store", name="desk", **options):
-    """One watcher on the camera, with what `attach(station, watcher)` gives entered first."""
+    """One watcher on the camera, with what `attach(runner, watcher)` gives entered first."""
     with ExitStack() as stack:
         box = stack.enter_context(teachbox.open(store))
         watcher, heard = Watcher(name, box, **options), []
         watcher.subscribe(heard.append)
-        station = Station([Feed(camera.source(), [watcher])])
-        attached = stack.enter_context(attach(station, watcher))
-        stack.enter_context(station).start()
+        runner = Runner([SourceLoop(camera.source(), [watcher])])
+        attached = stack.enter_context(attach(runner, watcher))
+        stack.enter_context(runner).start()
         wait_for_frames(watcher, 1)
         yield SimpleNamespace(
             box=box,

@@ -7,7 +7,7 @@ import teachbox
 from teachbox.controls import buttons, lights
 from teachbox.controls.panel import Panel
 from teachbox.errors import StoreError
-from teachbox.live import events, pending
+from teachbox.live import events, requests
 from tests.controls.rig import Camera, controls, running, teach_all, wait_for_frames
 from tests.needs import eventually
 
@@ -167,7 +167,7 @@ def test_bounces_make_one_take(board, hands):
 
 
 def test_a_button_that_sticks_makes_one_take(board, hands, monkeypatch):
-    monkeypatch.setattr(pending, "MAX_TAKE_SECONDS", 0.2)
+    monkeypatch.setattr(requests, "MAX_TAKE_SECONDS", 0.2)
     with panel(Camera(hands["rock"])) as run:
         board.pin(5).drive_low()
         eventually(lambda: run.heard(events.TakeEnded))

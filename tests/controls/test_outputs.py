@@ -6,11 +6,11 @@ from contextlib import closing, contextmanager
 import pytest
 
 import teachbox
-from teachbox.controls import contact
+from teachbox.controls import debounce
 from teachbox.controls.panel import Panel
 from teachbox.live import events
 from teachbox.live.watcher import Watcher
-from teachbox.sources.base import Frame, Gap
+from teachbox.sources.base import Frame, MissingFrame
 from tests.controls.rig import HANDS, Camera, controls, running, teach_all, wait_for_frames
 from tests.needs import eventually
 
@@ -50,7 +50,7 @@ def pass_part(board, watcher, picture):
     eventually(lambda: show(watcher, picture) or verdicts)
     board.pin(17).drive_high()
     unsubscribe()
-    time.sleep(1.2 * contact._OPEN_SECONDS)
+    time.sleep(1.2 * debounce._OPEN_SECONDS)
 
 
 @pytest.mark.parametrize(("active", "on"), [("high", True), ("low", False)])
@@ -62,7 +62,7 @@ def test_a_pin_follows_its_class_and_is_off_when_lost_and_at_exit(board, hands, 
             (lambda: show(w, hands["rock"][0]), on),
             (lambda: show(w, hands["paper"][0]), not on),
             (lambda: show(w, hands["rock"][0]), on),
-            (lambda: w.process(Gap("Unplugged."), live=True), not on),
+            (lambda: w.process(MissingFrame("Unplugged."), live=True), not on),
             (lambda: show(w, hands["rock"][0]), on),
         ]:
             arrive()
@@ -112,7 +112,7 @@ def test_the_same_sound_again_pulses_again(board, hands):
 
 
 def test_200_triggered_parts_are_each_pulsed_once(board, hands, monkeypatch):
-    monkeypatch.setattr(contact, "_OPEN_SECONDS", 0.02)
+    monkeypatch.setattr(debounce, "_OPEN_SECONDS", 0.02)
     chance, passed = random.Random(5), Counter()
 
     def pulsed():
@@ -158,7 +158,7 @@ def test_overlapping_pulses_join(board, hands):
 def test_losing_the_source_cancels_the_pulses_on_their_way(board, hands):
     with by_hand(hands, belt(delay=0.7, pulse=0.01)) as watcher:
         watcher.emit(events.Verdict("rock", "rock", 1.0, asked=time.monotonic()))
-        watcher.process(Gap("Unplugged."), live=True)
+        watcher.process(MissingFrame("Unplugged."), live=True)
         pass_part(board, watcher, hands["paper"][0])
         eventually(lambda: board.pulses(24))
     assert board.pulses(23) == []

@@ -7,10 +7,10 @@ from PIL import Image
 
 import teachbox as api
 from teachbox.demo.scenes import LABELS
-from teachbox.evaluation import evaluate, left_out
+from teachbox.evaluation import cross_validation, evaluate
 from tests.command import refusal, teachbox
 from tests.drawn import save_views
-from tests.search.stores import DIMENSION, cluster
+from tests.index.stores import DIMENSION, cluster
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_an_import_is_not_tested_against_one_later_photo(box):
 
 
 def test_a_large_store_is_tested_in_part(box, monkeypatch):
-    monkeypatch.setattr(left_out, "MAX_ROWS", 100)
+    monkeypatch.setattr(cross_validation, "MAX_ROWS", 100)
     teach_takes(box, "large", 0, size=100)
     teach_takes(box, "small", 1)
     report = evaluate(box)

@@ -13,7 +13,7 @@ from teachbox.extractors import load
 from teachbox.extractors.loading import named_models
 from teachbox.extractors.manifest import Manifest, read_manifest
 from teachbox.extractors.taps import Tap
-from teachbox.tomlfile import parse_toml
+from teachbox.util.tomlfile import parse_toml
 from tests.extractors.networks import tiny_onnx, write_model
 
 TEXT = """\

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from teachbox.errors import InputError, ModelError
-from teachbox.extractors import litert, load, onnx_file, tflite_file
+from teachbox.extractors import load
 from teachbox.extractors.network import Network
-from teachbox.extractors.runtime import input_shape
+from teachbox.extractors.runtimes import litert, onnx_graph, tflite_graph
+from teachbox.extractors.runtimes.base import input_shape
 from teachbox.extractors.taps import Tap
 from tests.extractors.networks import (
     features,
@@ -124,7 +125,7 @@ def test_yamnet_inner_tensors_match_the_untouched_file_and_stay_on_xnnpack(share
         wanted = (plain.get_tensor(number).ravel().astype(float) - zero) * scale
         assert np.linalg.norm(got - wanted) < 0.1 * np.linalg.norm(wanted)  # kernels round apart
 
-    rewired = Interpreter(model_content=tflite_file.expose(content, taps)[0])
+    rewired = Interpreter(model_content=tflite_graph.expose(content, taps)[0])
     rewired.allocate_tensors()
     delegated = [op for op in rewired._get_ops_details() if op["op_name"] == "DELEGATE"]
     assert set(numbers) <= {number for op in delegated for number in op["outputs"]}
@@ -256,7 +257,7 @@ def test_axes_of_length_one_come_and_go(declared, array, wanted):
 
 
 @pytest.mark.parametrize(
-    ("module", "content"), [(onnx_file, ONNX), (tflite_file, TFLITE)], ids=["onnx", "tflite"]
+    ("module", "content"), [(onnx_graph, ONNX), (tflite_graph, TFLITE)], ids=["onnx", "tflite"]
 )
 @given(damage=st.dictionaries(st.integers(0, 10_000), st.integers(0, 255), max_size=8))
 def test_rewiring_a_damaged_file_finds_the_tap_or_refuses(module, content, damage):

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import teachbox
-from teachbox.arrays import SAMPLE_RATE
+from teachbox.core.arrays import SAMPLE_RATE
 from teachbox.extractors import load
 from teachbox.extractors.loading import named_models
 from teachbox.extractors.manifest import read_manifest

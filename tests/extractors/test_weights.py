@@ -8,12 +8,12 @@ from click.testing import CliRunner
 
 import teachbox
 from teachbox.cli import main
+from teachbox.core.region import WHOLE_FRAME
 from teachbox.errors import ModelError
 from teachbox.extractors import load
-from teachbox.extractors.ort import onnxruntime  # with its telemetry off
+from teachbox.extractors.runtimes.onnxruntime import onnxruntime  # with its telemetry off
 from teachbox.extractors.weights import MAX_WEIGHTS_BYTES
-from teachbox.media.images import fit, load_picture
-from teachbox.region import WHOLE_FRAME
+from teachbox.media.images import crop_and_resize, load_picture
 from tests.extractors.networks import tiny_onnx, write_model
 from tools import squeezenet_stand_in as stand_in
 
@@ -126,7 +126,9 @@ def test_squeezenet_on_a_file_with_the_zoos_interface(shared, photos, tmp_path, 
 
     # The authors' own graph, fed as they prescribe, is the reference.
     daisy = sorted(photos.glob("flowers/daisy/*.jpg"))[1]
-    bgr = fit(load_picture(daisy), WHOLE_FRAME, (227, 227))[..., ::-1] - np.float32([104, 117, 123])
+    bgr = crop_and_resize(load_picture(daisy), WHOLE_FRAME, (227, 227))[..., ::-1] - np.float32(
+        [104, 117, 123]
+    )
     session = onnxruntime.InferenceSession(caffe)
     (wanted,) = session.run(None, {"data": bgr.transpose(2, 0, 1)[None]})[0]
 

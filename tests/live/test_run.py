@@ -15,8 +15,8 @@ import pytest
 from teachbox import Box
 from teachbox.cli import run as run_command
 from teachbox.demo.source import DemoSource
-from teachbox.live import station as station_module
-from teachbox.live.station import Feed, Station
+from teachbox.live import runner as runner_module
+from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
 from teachbox.media.images import load_picture
 from tests.camera import mjpeg_camera
@@ -157,7 +157,7 @@ def test_a_folder_is_not_smoothed_and_its_bad_files_are_named(tmp_path):
 
 
 def test_the_watchdog_starves_when_the_loop_hangs(monkeypatch):
-    monkeypatch.setattr(station_module, "_HUNG_SECONDS", 2)
+    monkeypatch.setattr(runner_module, "_HUNG_SECONDS", 2)
     monkeypatch.setattr(run_command.signal, "signal", lambda *_: None)
     monkeypatch.setenv("NOTIFY_SOCKET", "notify")
     turning = threading.Event()
@@ -169,8 +169,8 @@ def test_the_watchdog_starves_when_the_loop_hangs(monkeypatch):
         watcher = Watcher("desk", box)
         watcher.subscribe(lambda event: turning.wait())
         source = DemoSource(iter(lambda: (view("mug"), 0.05), None))
-        with Station([Feed(source, [watcher])]) as station:
-            serving = threading.Thread(target=lambda: run_command.serve(station, keyboard=False))
+        with Runner([SourceLoop(source, [watcher])]) as runner:
+            serving = threading.Thread(target=lambda: run_command.serve(runner, keyboard=False))
             serving.start()
             try:
                 assert [systemd.recv(64), systemd.recv(64)] == [b"READY=1", b"WATCHDOG=1"]
@@ -180,5 +180,5 @@ def test_the_watchdog_starves_when_the_loop_hangs(monkeypatch):
                     [systemd.recv(64) for _ in range(5)]
             finally:
                 turning.set()
-                station.stop()
+                runner.stop()
                 serving.join()

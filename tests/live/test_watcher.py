@@ -4,10 +4,10 @@ from contextlib import closing
 import pytest
 
 import teachbox
-from teachbox.cli.keys import Keys
-from teachbox.live import events, pending
+from teachbox.cli.terminal.key_bindings import Keys
+from teachbox.live import events, requests
 from teachbox.live.watcher import Watcher
-from teachbox.sources.base import Frame, Gap
+from teachbox.sources.base import Frame, MissingFrame
 from tests.drawn import view, views
 
 
@@ -52,7 +52,7 @@ def test_a_lost_source_is_never_its_last_label(rig):
     rig.show(view("mug"))
     verdict = rig.watcher.trigger()
     for _ in range(3):
-        rig.watcher.process(Gap("Unplugged."), live=True)
+        rig.watcher.process(MissingFrame("Unplugged."), live=True)
     assert (rig.watcher.label, rig.watcher.reading, verdict.result(0).label) == (None, None, None)
     assert rig.heard(events.SourceLost) == [events.SourceLost("Unplugged.")]
     with pytest.raises(teachbox.SourceError, match="Unplugged"):
@@ -62,7 +62,7 @@ def test_a_lost_source_is_never_its_last_label(rig):
 
 
 def test_a_take_that_is_never_released_ends_by_itself(rig, monkeypatch):
-    monkeypatch.setattr(pending, "MAX_TAKE_SECONDS", 0)
+    monkeypatch.setattr(requests, "MAX_TAKE_SECONDS", 0)
     hold = rig.watcher.hold("stuck")
     hold.keep_for(60)
     rig.show(*views("mug"))
@@ -82,7 +82,7 @@ def test_a_cancelled_take_teaches_nothing(rig):
 
 def test_a_background_class_never_fires_under_any_name(rig):
     rig.teach("table", "clock")
-    rig.watcher.roster.set_background("table", True)
+    rig.watcher.class_list.set_background("table", True)
     rig.watcher.box.rename("table", "nothing")
     rig.watcher.refresh()
     rig.events.clear()
@@ -111,9 +111,9 @@ def test_a_still_scene_is_not_embedded_again(rig):
 
 def test_a_phone_takes_over_from_a_lost_camera(rig):
     rig.teach("mug", "mug")
-    rig.watcher.process(Gap("No camera."), live=True)
+    rig.watcher.process(MissingFrame("No camera."), live=True)
     rig.watcher.push(Frame(view("mug"), time.monotonic()))
-    rig.watcher.process(Gap("No camera."), live=True)
+    rig.watcher.process(MissingFrame("No camera."), live=True)
     assert (rig.watcher.lost, rig.watcher.label) == (None, "mug")
 
 
@@ -127,12 +127,12 @@ def test_keys_keep_their_classes(rig):
     box, watcher = rig.watcher.box, rig.watcher
     rig.teach("mug", "mug")
     rig.teach("key", "key")
-    assert watcher.roster.keys() == {1: "mug", 2: "key"}
+    assert watcher.class_list.keys() == {1: "mug", 2: "key"}
     Keys([watcher]).press("2")
     rig.show(view("key", 7))
     watcher.teacher.close()
     box.forget("mug")
     box.rename("key", "keys")
     watcher.refresh()
-    assert watcher.roster.keys() == {2: "keys"}
+    assert watcher.class_list.keys() == {2: "keys"}
     assert watcher.classes == {"keys": 5}

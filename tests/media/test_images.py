@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
+from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.errors import InputError
-from teachbox.media.images import encode_jpeg, fit, load_picture, turn
-from teachbox.region import WHOLE_FRAME, Region
+from teachbox.media.images import crop_and_resize, encode_jpeg, load_picture, turn
 from tests.sources.scenes import RED, assert_quarters, quarters
 
 SIZE = 224, 224
@@ -44,7 +44,7 @@ def test_every_exif_orientation_comes_upright(formats, orientation, size):
     upright = Image.open(formats / "exif" / "Landscape_1.jpg").resize(SIZE, Image.BILINEAR)
     picture = load_picture(formats / "exif" / f"Landscape_{orientation}.jpg", size=size)
     assert picture.shape[1] / picture.shape[0] == 1.5
-    assert difference(fit(picture, WHOLE_FRAME, SIZE), np.asarray(upright)).mean() < 2
+    assert difference(crop_and_resize(picture, WHOLE_FRAME, SIZE), np.asarray(upright)).mean() < 2
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,9 @@ def test_unreadable_files_are_named_with_the_cause(tmp_path):
 )
 def test_arrays_of_every_kind_give_the_same_picture(convert):
     picture = load_picture(convert(quarters()))
-    assert np.array_equal(fit(picture, WHOLE_FRAME, SIZE), fit(quarters(), WHOLE_FRAME, SIZE))
+    assert np.array_equal(
+        crop_and_resize(picture, WHOLE_FRAME, SIZE), crop_and_resize(quarters(), WHOLE_FRAME, SIZE)
+    )
 
 
 def test_grey_and_clear_arrays():
@@ -192,24 +194,26 @@ def test_fit_agrees_with_pillow(width, height, new_width, new_height, left, top)
     picture = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
     region, size = Region(left, top, (1 - left) / 2, 1 - top), (new_width, new_height)
     crop = Image.fromarray(picture).crop(region.pixels(width, height))
-    error = difference(fit(picture, region, size), np.asarray(crop.resize(size, Image.BILINEAR)))
+    error = difference(
+        crop_and_resize(picture, region, size), np.asarray(crop.resize(size, Image.BILINEAR))
+    )
     # Weights have eight bits, which shows on pure noise once dozens of pixels make one.
     assert error.max() <= (3 if crop.width * crop.height < 8 * new_width * new_height else 10)
 
 
 def test_fit_keeps_flat_colours_and_edges_and_does_not_alias():
     picture = np.full((480, 640, 3), (255, 1, 128), np.uint8)
-    assert (fit(picture, WHOLE_FRAME, SIZE) == (255, 1, 128)).all()
+    assert (crop_and_resize(picture, WHOLE_FRAME, SIZE) == (255, 1, 128)).all()
     picture[:] = 0
     picture[[0, -1]] = picture[:, [0, -1]] = 255
-    framed = fit(picture, WHOLE_FRAME, SIZE)
+    framed = crop_and_resize(picture, WHOLE_FRAME, SIZE)
     assert min(framed[[0, -1]].min(), framed[:, [0, -1]].min()) > 50
     picture[:] = 0
     picture[:, ::2] = 255
-    assert difference(fit(picture, WHOLE_FRAME, SIZE)[:, 1:-1], 128).max() < 16
+    assert difference(crop_and_resize(picture, WHOLE_FRAME, SIZE)[:, 1:-1], 128).max() < 16
 
 
 def test_fit_leaves_its_input_alone_and_a_fitting_picture_unchanged():
     picture = np.random.default_rng(0).integers(0, 256, (*SIZE, 3), np.uint8)
-    assert np.array_equal(fit(picture, WHOLE_FRAME, SIZE), picture)
+    assert np.array_equal(crop_and_resize(picture, WHOLE_FRAME, SIZE), picture)
     assert picture.flags.writeable

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from teachbox.errors import InputError
-from teachbox.media.files import class_folders, walk
+from teachbox.media.walk import class_folders, walk
 
 
 def walked(names, medium="picture"):

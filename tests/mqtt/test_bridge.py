@@ -7,7 +7,7 @@ import pytest
 
 import teachbox
 from teachbox.live import events
-from teachbox.mqtt import discovery, names, reporter
+from teachbox.mqtt import discovery, ids, publisher
 from teachbox.mqtt.bridge import Bridge
 from teachbox.sync.state import SyncState
 from tests.controls.rig import HANDS, Camera, running, teach_all, wait_for_frames
@@ -21,7 +21,7 @@ STATE, AVAILABILITY, EVENT, SYNC, TEACH, UNDO, TRIGGER = (
 
 
 def bridged(camera, settings, **options):
-    return running(camera, lambda station, _: Bridge(station, settings), **options)
+    return running(camera, lambda runner, _: Bridge(runner, settings), **options)
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_label_events_and_availability(broker, settings, camera, hands):
 
 
 def test_confidence_is_sent_only_when_it_has_moved(broker, settings, camera, monkeypatch):
-    monkeypatch.setattr(reporter, "_CONFIDENCE_SECONDS", 0.05)
+    monkeypatch.setattr(publisher, "_CONFIDENCE_SECONDS", 0.05)
     confidence = [0.8]
     monkeypatch.setattr(events.Reading, "confidence", property(lambda _: confidence[0]))
     seen = broker.observe()
@@ -246,7 +246,7 @@ def test_a_broken_connection_leaves_its_will(broker, settings, camera):
     seen = broker.observe()
     with bridged(camera, settings) as run:
         seen.wait(STATUS, "online")
-        run.attached._link._client.socket().shutdown(2)
+        run.attached._connection._client.socket().shutdown(2)
         eventually(lambda: seen.all(STATUS) == ["online", "offline", "online"])
 
 
@@ -308,13 +308,13 @@ def test_two_devices_given_one_name_are_reported(broker, settings, camera, caplo
 
 def test_the_device_id_goes_with_the_hardware_and_not_the_watchers(tmp_path, monkeypatch):
     serial = tmp_path / "serial-number"
-    monkeypatch.setattr(names, "_SERIAL_NUMBER", serial)
+    monkeypatch.setattr(ids, "_SERIAL_NUMBER", serial)
     with teachbox.open("a", "vectors:4") as a, teachbox.open("b", "vectors:4") as b:
         serial.write_bytes(b"10000000aaaaaaaa\0")
-        first = names.device_id([a.store])
-        assert names.device_id([b.store, a.store]) == names.device_id([b.store]) == first
+        first = ids.device_id([a.store])
+        assert ids.device_id([b.store, a.store]) == ids.device_id([b.store]) == first
         serial.write_bytes(b"10000000bbbbbbbb\0")
-        assert names.device_id([a.store, b.store]) != first
+        assert ids.device_id([a.store, b.store]) != first
 
 
 def test_it_starts_without_the_broker_and_joins_later(broker, settings, camera, caplog):

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from teachbox.arrays import SAMPLE_RATE
-from teachbox.cli import assembly
 from teachbox.config import load_config
+from teachbox.core.arrays import SAMPLE_RATE
 from teachbox.media.images import load_picture
 from teachbox.media.sound import read_sound
-from teachbox.sources.live import LiveSource
+from teachbox.service import assembly
+from teachbox.sources.reconnecting import LiveSource
 from tests.controls.rig import Camera, wait_for_frames
 from tests.needs import eventually
 
@@ -56,11 +56,11 @@ def recipe(monkeypatch, tmp_path):
             mqtt=config.mqtt and broker.settings(device=config.mqtt.device),
         )
         with ExitStack() as stack:
-            station = assembly.assemble(config, stack, patient=False)
-            station.start()
-            for watcher in station.watchers.values():
+            runner = assembly.assemble(config, stack, patient=False)
+            runner.start()
+            for watcher in runner.watchers.values():
                 wait_for_frames(watcher, 1)
-            yield station.watchers
+            yield runner.watchers
 
     return run
 

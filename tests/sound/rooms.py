@@ -4,11 +4,11 @@ import wave
 
 import numpy as np
 
-from teachbox.arrays import SAMPLE_RATE
+from teachbox.core.arrays import SAMPLE_RATE
+from teachbox.core.region import WHOLE_FRAME
 from teachbox.demo import sounds
-from teachbox.region import WHOLE_FRAME
+from teachbox.pipeline.tracking import Tracker, follow
 from teachbox.sources.sound import block_frames
-from teachbox.tracking import Tracker, follow
 from tools.sound.synthesis import noise, samples
 
 
@@ -38,7 +38,7 @@ def frames(stream, block=1000):
 
 
 def steps(box, stream):
-    return list(follow(Tracker(box.sense, box.index, WHOLE_FRAME, live=True), frames(stream)))
+    return list(follow(Tracker(box.modality, box.index, WHOLE_FRAME, live=True), frames(stream)))
 
 
 def events(box, stream):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import teachbox
+from teachbox.core.region import WHOLE_FRAME
 from teachbox.demo import sounds
 from teachbox.errors import InputError
-from teachbox.region import WHOLE_FRAME
-from teachbox.teaching import Recording
+from teachbox.pipeline.teaching import Recording
 from tests.command import json_lines
 from tests.command import teachbox as command
 from tests.sound.rooms import at_48_khz, bare, events, frames, room, save_wav, steps
@@ -45,9 +45,9 @@ def test_the_size_of_blocks_changes_nothing(box, rng):
     stream = room(4, {1.7: bare("knock", rng)}, rng)
     vectors = []
     for block in 37, 2048, 100_000:
-        sampler = box.sense.sampler(WHOLE_FRAME, live=True)
+        sampler = box.modality.sampler(WHOLE_FRAME, live=True)
         heard = [sample for frame in frames(stream, block) for sample in sampler.feed(frame)]
-        vectors.append([sample.vector for sample in heard if sample.moment.window])
+        vectors.append([sample.vector for sample in heard if sample.tick.window])
     assert len(vectors[0]) == 1
     np.testing.assert_array_equal(vectors[1:], [vectors[0]] * 2)
 
@@ -72,7 +72,7 @@ def test_an_untaught_sound_is_unknown(box, rng):
 
 
 def press(box, stream):
-    recording = Recording(box.sense, WHOLE_FRAME, pressed=True)
+    recording = Recording(box.modality, WHOLE_FRAME, pressed=True)
     for frame in frames(stream):
         recording.feed(frame)
     return recording.finish()

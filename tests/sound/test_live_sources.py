@@ -17,7 +17,7 @@ import pytest
 import teachbox
 from teachbox.demo import sounds
 from teachbox.errors import SourceError
-from teachbox.sources.base import Frame, Gap
+from teachbox.sources.base import Frame, MissingFrame
 from teachbox.sources.opening import open_source
 from teachbox.sources.settings import SourceSettings
 from tests.command import TEACHBOX
@@ -163,7 +163,7 @@ def test_a_microphone_outlasts_overflow_death_and_unplugging(usb):
         ).continues
         for usb.state, complaint in ("dead", "No sound"), ("unplugged", "unplugged"):
             gap = until(arrivals, lambda item, text=complaint: text in getattr(item, "reason", ""))
-            assert isinstance(gap, Gap)
+            assert isinstance(gap, MissingFrame)
         usb.card, usb.state = 2, "working"
         assert isinstance(until(arrivals, lambda item: isinstance(item, Frame)), Frame)
     eventually(lambda: not usb.open_streams)

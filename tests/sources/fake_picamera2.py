@@ -4,8 +4,8 @@ import time
 
 import numpy as np
 
-from teachbox.media.images import fit
-from teachbox.region import Region
+from teachbox.core.region import Region
+from teachbox.media.images import crop_and_resize
 from tests.sources.scenes import quarters
 
 # Each mode's size, top rate, and the part of the sensor that it sees.
@@ -87,7 +87,9 @@ class Camera:
     def capture_array(self, name="main", wait=None):
         self._next_frame(wait)
         width, height = self.main["size"]
-        pixels = fit(_scene(), self._view(), (width, height))[..., BYTE_ORDER[self.main["format"]]]
+        pixels = crop_and_resize(_scene(), self._view(), (width, height))[
+            ..., BYTE_ORDER[self.main["format"]]
+        ]
         rows = np.zeros((height, -(-pixels[0].size // 64) * 64), np.uint8)
         rows[:, : pixels[0].size] = pixels.reshape(height, -1)
         return rows[:, : pixels[0].size].reshape(pixels.shape)

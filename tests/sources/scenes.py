@@ -6,7 +6,7 @@ import time
 import av
 import numpy as np
 
-from teachbox.sources.base import Frame, Gap
+from teachbox.sources.base import Frame, MissingFrame
 
 RED, GREEN, BLUE, WHITE = (220, 30, 30), (30, 220, 30), (30, 30, 220), (240, 240, 240)
 UPRIGHT = [RED, GREEN, BLUE, WHITE]  # clockwise from the top left
@@ -60,4 +60,6 @@ def frames(arrivals, count):
 
 
 def reasons(arrivals, count):
-    return [gap.reason for gap in itertools.islice(arrivals, count) if isinstance(gap, Gap)]
+    return [
+        gap.reason for gap in itertools.islice(arrivals, count) if isinstance(gap, MissingFrame)
+    ]

@@ -6,7 +6,7 @@ import pytest
 
 from teachbox.errors import SourceError
 from teachbox.sources import webcam
-from teachbox.sources.base import Frame, Gap
+from teachbox.sources.base import Frame, MissingFrame
 from teachbox.sources.opening import open_source
 from teachbox.sources.settings import SourceSettings
 from tests.needs import eventually
@@ -81,7 +81,7 @@ def test_a_loose_cable_is_reported_and_the_locked_exposure_outlasts_it(plug_in, 
         arrivals = iter(source)
         until(arrivals, Frame)
         board.connected = False
-        eventually(lambda: "cable" in until(arrivals, Gap).reason)
+        eventually(lambda: "cable" in until(arrivals, MissingFrame).reason)
         monkeypatch.setitem(METADATA, "ExposureTime", 1)
         board.connected = True
         assert not until(arrivals, Frame).continues

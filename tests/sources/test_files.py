@@ -5,7 +5,7 @@ import pytest
 
 from teachbox.errors import InputError, SourceError
 from teachbox.media.images import encode_jpeg, turn
-from teachbox.sources.base import Gap
+from teachbox.sources.base import MissingFrame
 from teachbox.sources.files import picture_frames
 from teachbox.sources.opening import is_live, open_source
 from teachbox.sources.settings import SourceSettings
@@ -72,7 +72,7 @@ def test_a_folder_yields_all_that_it_can_and_names_the_rest():
     still, gap, *video = source
     assert not source.live
     assert not is_live("in")
-    assert isinstance(gap, Gap)
+    assert isinstance(gap, MissingFrame)
     assert "2.jpg" in gap.reason
     assert [Path(frame.path).name for frame in (still, *video)] == ["1.jpg"] + ["10.mp4"] * 3
     assert_quarters(still.data, turned=90)

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from teachbox.errors import SourceError
-from teachbox.sources.base import Frame, Gap
-from teachbox.sources.live import LiveSource
+from teachbox.sources.base import Frame, MissingFrame
+from teachbox.sources.reconnecting import LiveSource
 from tests.needs import eventually
 from tests.sources.scenes import frames, reasons, until
 
@@ -79,7 +79,7 @@ def test_a_failure_is_told_at_once_and_again_until_the_device_is_back():
     device.send(SourceError("Unplugged."))
     assert reasons(arrivals, 2) == ["Unplugged."] * 2
     device.send(RuntimeError("rtsp://me:secret@camera"))
-    assert next(arrivals) == Gap("the device failed with RuntimeError.")
+    assert next(arrivals) == MissingFrame("the device failed with RuntimeError.")
     device.send(1)
     assert not next(arrivals).continues
     assert (device.opened, device.freed) == (3, 2)
@@ -91,9 +91,9 @@ def test_an_old_frame_is_never_passed_off_as_new():
     source, arrivals = started(device, timeout=1)
     device.send(1)
     time.sleep(1.1)
-    assert isinstance(next(arrivals), Gap)
+    assert isinstance(next(arrivals), MissingFrame)
     device.send(2)  # held back since before the stall
-    assert isinstance(next(arrivals), Gap)
+    assert isinstance(next(arrivals), MissingFrame)
     source.close()
 
 
@@ -111,7 +111,7 @@ def test_the_rate_is_capped():
 
 @pytest.mark.parametrize("recovers", [True, False])
 def test_a_hung_driver_is_left_behind_or_given_up(monkeypatch, recovers):
-    monkeypatch.setattr("teachbox.sources.live._LAST_RETRY", 0.25)
+    monkeypatch.setattr("teachbox.sources.reconnecting._LAST_RETRY", 0.25)
     release, attempts = threading.Event(), itertools.count()
 
     def connect():
@@ -124,7 +124,7 @@ def test_a_hung_driver_is_left_behind_or_given_up(monkeypatch, recovers):
 
     with closing(LiveSource("the device", connect, timeout=0.1)) as source:
         arrivals = iter(source)
-        assert next(arrivals) == Gap("Nothing usable is coming from the device.")
+        assert next(arrivals) == MissingFrame("Nothing usable is coming from the device.")
         if recovers:
             assert until(arrivals, Frame).data == 1
         else:

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from teachbox.errors import SourceError
-from teachbox.sources.address import escape
-from teachbox.sources.base import Frame, Gap
+from teachbox.sources.base import Frame, MissingFrame
 from teachbox.sources.opening import open_source, redact
 from teachbox.sources.settings import SourceSettings
 from teachbox.sources.stream import open_stream, video_captures
+from teachbox.sources.url import escape
 from tests.needs import eventually, program
 from tests.sources.scenes import assert_quarters, frames, until, write_video
 from tests.sources.servers import PASSWORD, HttpCamera, RtspCamera
@@ -50,16 +50,16 @@ def test_rtsp_with_a_login_is_followed_through_a_stall_and_a_restart(rtsp, capfd
         follows(50)
         assert_quarters(seen[-1].data)
         rtsp.server.send_signal(signal.SIGSTOP)
-        until(arrivals, Gap)
-        assert all(isinstance(next(arrivals), Gap) for _ in range(4))
+        until(arrivals, MissingFrame)
+        assert all(isinstance(next(arrivals), MissingFrame) for _ in range(4))
         rtsp.server.send_signal(signal.SIGCONT)
         follows(150)
         rtsp.kill()
-        eventually(lambda: "refused" in until(arrivals, Gap).reason)
+        eventually(lambda: "refused" in until(arrivals, MissingFrame).reason)
         rtsp.start()
         follows(250)
     assert source.name == f"rtsp://{rtsp.host}"
-    said = [arrival.reason for arrival in seen if isinstance(arrival, Gap)]
+    said = [arrival.reason for arrival in seen if isinstance(arrival, MissingFrame)]
     said = "\n".join([*said, caplog.text, *capfd.readouterr()])
     assert not any(part in said for part in ("p@ss", "p%40ss", "w0rd", "admin"))
 
@@ -110,7 +110,7 @@ def test_a_stream_of_garbage_counts_as_lost(http):
         arrivals = iter(source)
         frames(arrivals, 2)
         good, http.jpeg = http.jpeg, bytes(900)
-        until(arrivals, Gap)
+        until(arrivals, MissingFrame)
         http.jpeg = good
         assert_quarters(until(arrivals, Frame).data)
 

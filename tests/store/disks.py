@@ -12,7 +12,7 @@ import pytest
 
 import teachbox
 from teachbox.errors import StoreError
-from teachbox.live.station import Station
+from teachbox.live.runner import Runner
 from teachbox.store import Store
 from teachbox.web.server import serve
 from teachbox.web.settings import WebSettings
@@ -70,7 +70,7 @@ def read_only(disk):
     mount(disk, "remount,ro")
     for name in "closed", "cut-off", "copied":
         assert_classifies_but_cannot_learn(disk / name, "read-only")
-    with serve(Station([]), WebSettings(port=0), disk / "state") as site:
+    with serve(Runner([]), WebSettings(port=0), disk / "state") as site:
         assert urlopen(f"{site.address}api/watchers?token={site.token}").read() == b"[]"
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 import teachbox
-from teachbox.durable import whole_file
-from teachbox.migration import migrate
-from teachbox.store import Store, packing
+from teachbox.bulk.migrate import migrate
+from teachbox.store import Store, changeset_reader
 from teachbox.sync.backup import export_chunks, import_bundle
 from teachbox.sync.opening import open_remote
-from teachbox.sync.remote import Tally
+from teachbox.sync.remote import SyncCounts
 from teachbox.sync.settings import SyncSettings
+from teachbox.util.atomic_write import whole_file
 from tests.store.stores import MODEL, teach
 
 AXES = np.eye(8, dtype=np.float32)
@@ -49,7 +49,7 @@ def refitting(root, aside):
 
 
 def importing(root, aside):
-    packing.PARCEL_BYTES = 800  # a take for each parcel
+    changeset_reader.CHANGESET_BYTES = 800  # a take for each parcel
     with Store(aside, MODEL) as source, Store(root / "store", MODEL) as store:
         for label in "abc":
             teach(source, label, 3)
@@ -65,7 +65,7 @@ def compacting(root, aside):
         remote = open_remote(str(root / "remote"), SyncSettings())
         for _ in range(18):
             teach(store, "a", 1)
-            remote.sync(store, Tally())
+            remote.sync(store, SyncCounts())
             confirm()
 
 

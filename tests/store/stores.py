@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from teachbox.identity import ModelIdentity
-from teachbox.store import Burst, NewExample, erasure
+from teachbox.core.model_identity import ModelIdentity
+from teachbox.store import Burst, NewExample, purge
+from teachbox.store.changeset import Want
+from teachbox.store.changeset_reader import pack
 from teachbox.store.merge import merge
-from teachbox.store.packing import pack
-from teachbox.store.parcel import Wish
 
 MODEL = ModelIdentity("made-up", "0123456789abcdef", "picture", (12, 4))
 
@@ -36,17 +36,17 @@ def contents(store):
         return {example: rest for example, *rest in rows}
 
 
-def parcel_of(store):
+def changeset_of(store):
     with store.database.reading() as db:
         ids = db.execute("SELECT id FROM examples ORDER BY number")
-        return pack(store, db, deque(Wish(example, True, True) for (example,) in ids))
+        return pack(store, db, deque(Want(example, True, True) for (example,) in ids))
 
 
 def send(sender, receiver):
-    parcel = parcel_of(sender)
+    changeset = changeset_of(sender)
     with receiver.database.writing() as db:
-        changed = merge(receiver, db, parcel)
-    erasure.scrub(receiver.database)
+        changed = merge(receiver, db, changeset)
+    purge.finish_purge(receiver.database)
     return len(changed)
 
 

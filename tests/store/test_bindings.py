@@ -60,9 +60,9 @@ def test_a_new_station_finds_a_class_by_its_first_name(store, new_store):
     store.rename("cup", "beaker")
     started_first, synced_first = new_store("one"), new_store("two")
     assert started_first.bindings.follow("mug") == "mug"
-    for station in started_first, synced_first:
-        send(store, station)
-        assert station.bindings.follow("mug") == "beaker"
+    for runner in started_first, synced_first:
+        send(store, runner)
+        assert runner.bindings.follow("mug") == "beaker"
 
 
 def test_moving_a_mistaught_take_moves_no_slot_anywhere(store, other, new_store):
@@ -70,6 +70,6 @@ def test_moving_a_mistaught_take_moves_no_slot_anywhere(store, other, new_store)
     send(store, other)
     other.bindings.follow("mug")
     store.move("take", take.id, "pen")
-    for station in store, other, new_store("new"):
-        send(store, station)
-        assert station.bindings.follow("mug") == "mug"
+    for runner in store, other, new_store("new"):
+        send(store, runner)
+        assert runner.bindings.follow("mug") == "mug"

@@ -3,9 +3,9 @@ import random
 import numpy as np
 import pytest
 
+from teachbox.core.region import Region
 from teachbox.errors import InputError
-from teachbox.region import Region
-from teachbox.store import Burst, NewExample, Store, journal
+from teachbox.store import Burst, NewExample, Store, undo
 from tests.store.stores import contents, teach
 
 
@@ -68,7 +68,7 @@ def test_undo_walks_back_through_every_edit(store, seed):
 
 
 def test_the_journal_is_bounded(store, monkeypatch):
-    monkeypatch.setattr(journal, "UNDO_DEPTH", 2)
+    monkeypatch.setattr(undo, "UNDO_DEPTH", 2)
     for label in "abc":
         teach(store, label)
     assert [store.undo().summary for _ in range(2)] == ['teach "c"', 'teach "b"']

@@ -10,7 +10,7 @@ import teachbox
 from teachbox.store import Store
 from teachbox.store.database import CATALOGUE
 from teachbox.sync.backup import check_bundle, import_checked
-from tests.store.stores import parcel_of, teach
+from tests.store.stores import changeset_of, teach
 from tests.sync.remotes import sync
 
 FIXTURES = Path(__file__).with_name("format1")
@@ -46,7 +46,7 @@ def test_they_open_whole(tmp_path, name, opened):
         with store.snapshot() as snapshot:
             vectors = snapshot.vectors(sorted(entry.number for entry in snapshot.entries()))
         assert np.array_equal(vectors, AXES[[0, 1, 2, 13]])
-        assert [(s.label, s.purged) for s in parcel_of(store).states if s.deleted] == [
+        assert [(s.label, s.purged) for s in changeset_of(store).states if s.deleted] == [
             ("", True),
             ("forgotten", False),
         ]

@@ -2,33 +2,33 @@ from itertools import permutations
 
 from msgspec.structs import replace
 
-from teachbox.store.history import LAST_COUNTER
+from teachbox.store.changeset import Changeset, check_states
+from teachbox.store.clock import LAST_COUNTER
 from teachbox.store.merge import merge
-from teachbox.store.parcel import Parcel, check_states
-from tests.store.stores import contents, parcel_of, send, teach
+from tests.store.stores import changeset_of, contents, send, teach
 
 
-def receive(store, parcel):
+def receive(store, changeset):
     with store.database.writing() as db:
-        return merge(store, db, parcel)
+        return merge(store, db, changeset)
 
 
 def test_order_and_repeats_make_no_difference(store, new_store):
     teach(store, "a")
     teach(store, "b")
-    parcels = [parcel_of(store)]
+    changesets = [changeset_of(store)]
     store.rename("a", "c")
-    parcels.append(Parcel([replace(s, size=0) for s in parcel_of(store).states], {}))
+    changesets.append(Changeset([replace(s, size=0) for s in changeset_of(store).states], {}))
     store.forget("label", "b")
     store.purge()
-    parcels.append(Parcel([s for s in parcel_of(store).states if s.purged], {}))
-    for number, order in enumerate(permutations(parcels)):
+    changesets.append(Changeset([s for s in changeset_of(store).states if s.purged], {}))
+    for number, order in enumerate(permutations(changesets)):
         receiver = new_store(str(number))
-        for parcel in order:
-            receive(receiver, parcel)
+        for changeset in order:
+            receive(receiver, changeset)
         assert contents(receiver) == contents(store)
         change = receiver.latest_change()
-        assert not any(receive(receiver, parcel) for parcel in order)
+        assert not any(receive(receiver, changeset) for changeset in order)
         assert receiver.latest_change() == change
 
 
@@ -60,9 +60,9 @@ def test_undo_is_of_this_devices_own_action_and_yields_to_later_edits(store, oth
 
 def test_a_crop_can_follow_its_example(store, other):
     [example] = store.examples(teach(store, "a", 1, media=b"crop").id)
-    states, bodies = parcel_of(store)
+    states, bodies = changeset_of(store)
     bare = replace(bodies[example.id], media=b"")
-    receive(other, Parcel([replace(states[0], size=bare.size, media=False)], {example.id: bare}))
+    receive(other, Changeset([replace(states[0], size=bare.size, media=False)], {example.id: bare}))
     assert other.media(example.id) is None
     assert send(store, other) == 1
     assert other.media(example.id) == b"crop"
@@ -70,14 +70,14 @@ def test_a_crop_can_follow_its_example(store, other):
 
 def test_a_huge_stamp_can_be_overruled_and_spoils_no_other(store, other):
     teach(store, "a", 1)
-    [state], bodies = parcel_of(store)
+    [state], bodies = changeset_of(store)
     stamp = f"{LAST_COUNTER - 5:012x}" + "f" * 16
-    receive(other, Parcel([replace(state, label_stamp=stamp, deleted_stamp=stamp)], bodies))
+    receive(other, Changeset([replace(state, label_stamp=stamp, deleted_stamp=stamp)], bodies))
     send(other, store)
     other.rename("a", "b")
     for _ in range(10):
         teach(other, "c", 1)
-    check_states(parcel_of(other).states)
+    check_states(changeset_of(other).states)
     send(other, store)
     assert store.classes() == {"b": 1, "c": 10}
     assert other.latest_change().clock < LAST_COUNTER * 0.6

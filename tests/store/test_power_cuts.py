@@ -7,7 +7,7 @@ import teachbox
 from teachbox.store import Store
 from teachbox.sync.backup import check_bundle
 from teachbox.sync.opening import open_remote
-from teachbox.sync.remote import Tally
+from teachbox.sync.remote import SyncCounts
 from teachbox.sync.settings import SyncSettings
 from tests.needs import program
 from tests.store.power import cuts, lay_out
@@ -65,13 +65,13 @@ def test_importing_and_exporting(after_each_cut):
         assert len(classes) == 3 or not confirmed
         if confirmed == 2 or (found / "backup").exists():
             with (found / "backup").open("rb") as file:
-                assert sum(len(p.bodies) for p in check_bundle(file, "backup").parcels()) == 9
+                assert sum(len(p.bodies) for p in check_bundle(file, "backup").changesets()) == 9
 
 
 def test_a_stick_pulled_while_it_is_written_and_compacted(after_each_cut):
     for confirmed, found in after_each_cut("compacting"):
         with Store(found / "reader", MODEL) as store:
-            open_remote(str(found / "remote"), SyncSettings()).sync(store, tally := Tally())
+            open_remote(str(found / "remote"), SyncSettings()).sync(store, tally := SyncCounts())
             assert not tally.problems
             assert store.classes().get("a", 0) in (confirmed, confirmed + 1)
 

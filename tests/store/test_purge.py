@@ -3,8 +3,8 @@ import random
 import pytest
 
 from teachbox.errors import InputError, StoreError
-from teachbox.store import database, erasure
-from teachbox.store.history import begin_change
+from teachbox.store import database, purge
+from teachbox.store.clock import begin_change
 from tests.store.stores import all_bytes, contents, send, teach
 
 
@@ -51,7 +51,7 @@ def test_an_interrupted_purge_is_finished_by_the_next(store):
     teach(store, "private name", 1)
     (store.segment_folder / "derived").write_bytes(b"private name")
     with store.database.writing() as db:
-        erasure.erase(db, [1], begin_change(db))
+        purge.erase(db, [1], begin_change(db))
         db.execute("DELETE FROM actions")
     assert store.purge() == 0
     assert b"private name" not in all_bytes(store.folder)

@@ -12,7 +12,7 @@ from tests.store.stores import MODEL, teach
 
 TEACHER = """
 import sys, pathlib, numpy
-from teachbox.identity import ModelIdentity
+from teachbox.core.model_identity import ModelIdentity
 from teachbox.store import Burst, NewExample, Store
 print(flush=True)
 input()

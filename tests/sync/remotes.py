@@ -15,11 +15,11 @@ import urllib3
 from minio import Minio
 from minio.error import MinioException
 
-from teachbox.sync import host
 from teachbox.sync.background import sync_once
-from teachbox.sync.link import Link
 from teachbox.sync.opening import open_remote
-from teachbox.sync.remote import Tally
+from teachbox.sync.peer.pairing import PairingLink
+from teachbox.sync.peer.server import answer
+from teachbox.sync.remote import SyncCounts
 from teachbox.sync.settings import SyncSettings
 from tests.needs import eventually
 
@@ -29,7 +29,7 @@ KEYS = {"AWS_ACCESS_KEY_ID": "tester", "AWS_SECRET_ACCESS_KEY": secrets.token_he
 
 def sync(store, spec, **settings):
     with closing(open_remote(str(spec), SyncSettings(**settings))) as remote:
-        sync_once(store, remote, tally := Tally())
+        sync_once(store, remote, tally := SyncCounts())
     return tally
 
 
@@ -152,7 +152,7 @@ class Host(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def link_through(self, port):
-        return Link(f"https://127.0.0.1:{port}/sync/main", self.fingerprint, self.token)
+        return PairingLink(f"https://127.0.0.1:{port}/sync/main", self.fingerprint, self.token)
 
     def __exit__(self, *_):
         self.shutdown()
@@ -167,7 +167,7 @@ class _Handler(BaseHTTPRequestHandler):
         server, message = self.server, self.rfile.read(int(self.headers["Content-Length"]))
         server.heard.append(len(message))
         allowed = self.headers["Authorization"] == f"Bearer {server.token}"
-        reply = host.answer(server.store, server.settings, message) if allowed else b""
+        reply = answer(server.store, server.settings, message) if allowed else b""
         self.send_response(200 if allowed else 401)
         self.send_header("Content-Length", str(len(reply)))
         self.end_headers()

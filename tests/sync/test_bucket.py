@@ -8,13 +8,13 @@ import pytest
 from msgspec.structs import replace
 
 from teachbox.errors import SyncError
-from teachbox.store.parcel import Parcel
-from teachbox.sync import mirror
-from teachbox.sync.bucket import Bucket
+from teachbox.store.changeset import Changeset
 from teachbox.sync.bundle import small_bundle
-from teachbox.sync.shelf import new_bundle_name
+from teachbox.sync.storage import remote
+from teachbox.sync.storage.base import new_bundle_name
+from teachbox.sync.storage.s3 import Bucket
 from tests.needs import program
-from tests.store.stores import MODEL, contents, parcel_of, teach
+from tests.store.stores import MODEL, changeset_of, contents, teach
 from tests.sync.forging import payloads_of
 from tests.sync.remotes import BUCKET, KEYS, Meter, free_ports, seaweed, sync
 
@@ -69,9 +69,9 @@ def test_edits_travel_and_a_purge_erases_the_objects(store, other, spec, client,
 
 def test_more_than_1000_objects_arrive_and_are_compacted(store, other, spec, meter, client, prefix):
     teach(store, "a", 1050)
-    states, bodies = parcel_of(store)
+    states, bodies = changeset_of(store)
     for state in states:
-        data = small_bundle(MODEL, Parcel([state], {state.id: bodies[state.id]}))
+        data = small_bundle(MODEL, Changeset([state], {state.id: bodies[state.id]}))
         client.put_object(BUCKET, prefix + new_bundle_name(), io.BytesIO(data), len(data))
     assert sync(other, spec).received == 1050
     assert contents(other) == contents(store)
@@ -89,7 +89,7 @@ def test_devices_that_teach_and_compact_at_once_converge(new_store, spec, monkey
             teach(store, store.folder.name)
             assert sync(store, spec).problems == []
 
-    monkeypatch.setattr(mirror, "CROWD", 4)
+    monkeypatch.setattr(remote, "COMPACTION_THRESHOLD", 4)
     stores = list(map(new_store, "abcde"))
     with ThreadPoolExecutor(5) as pool:
         list(pool.map(work, stores))
@@ -119,7 +119,7 @@ def test_an_object_deleted_by_hand_is_back_within_a_day(store, spec, client, pre
     teach(store, "a")
     sync(store, spec)
     client.remove_object(BUCKET, next(key for key in keys(client, prefix) if "HEAD" not in key))
-    monkeypatch.setattr(mirror, "_DAY", 1)
+    monkeypatch.setattr(remote, "_DAY", 1)
     assert sync(store, spec).sent == 2
 
 

@@ -8,9 +8,9 @@ import pytest
 from msgspec.structs import replace
 
 from teachbox.errors import ModelError, SyncError
-from teachbox.store import packing
+from teachbox.store import changeset_reader
 from teachbox.sync.backup import export_chunks, import_bundle
-from tests.store.stores import MODEL, contents, parcel_of, send, teach
+from tests.store.stores import MODEL, changeset_of, contents, send, teach
 from tests.sync.forging import forge, payloads_of, with_value
 
 STATE, BODY = (1, 0, 0), (2, 0)
@@ -31,7 +31,7 @@ def bundle(store):
 
 
 def test_a_backup_of_many_parcels_comes_back_whole(store, other, monkeypatch):
-    monkeypatch.setattr(packing, "PARCEL_BYTES", 1000)
+    monkeypatch.setattr(changeset_reader, "CHANGESET_BYTES", 1000)
     takes = [teach(store, label, 7, media=label.encode(), views=2) for label in "cab"]
     store.forget("take", teach(store, "gone", media=b"forgotten crop").id)
     store.set_setting("peers", {"a secret": False})
@@ -82,7 +82,7 @@ def test_a_restore_on_a_new_device_beats_deletions_it_has_not_heard_of(store, ot
 
 
 def test_every_cut_and_every_altered_byte_is_refused_whole(store, other, monkeypatch):
-    monkeypatch.setattr(packing, "PARCEL_BYTES", 200)
+    monkeypatch.setattr(changeset_reader, "CHANGESET_BYTES", 200)
     teach(store, "a", 1)
     teach(store, "b", 1)
     data = exported(store)
@@ -134,7 +134,7 @@ def test_sound_checksums_carry_no_poison(other, bundle, path, value):
 
 
 def test_an_example_listed_twice_is_refused(store, other, bundle):
-    twice = with_value(bundle, (1, 0, 1, 0), parcel_of(store).states[0].id)
+    twice = with_value(bundle, (1, 0, 1, 0), changeset_of(store).states[0].id)
     with pytest.raises(SyncError, match="listed twice"):
         imported(other, twice)
 

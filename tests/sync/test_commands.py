@@ -3,10 +3,10 @@ import subprocess
 import pytest
 
 from teachbox import Box
-from teachbox.folder_export import export_folders
-from teachbox.media.files import class_folders
+from teachbox.bulk.export_folders import export_folders
+from teachbox.media.walk import class_folders
 from teachbox.store import Store
-from teachbox.sync.link import paired
+from teachbox.sync.peer.pairing import paired
 from tests.command import TEACHBOX, refusal, teachbox
 from tests.drawn import view, views
 from tests.needs import program

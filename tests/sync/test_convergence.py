@@ -14,19 +14,19 @@ import pytest
 import teachbox
 from teachbox.errors import InputError, SyncError
 from teachbox.extractors import load
-from teachbox.store import Store, packing
+from teachbox.store import Store, changeset_reader
 from teachbox.store.database import Database
-from teachbox.sync import mirror
 from teachbox.sync.background import sync_once
 from teachbox.sync.backup import export_chunks, import_bundle
 from teachbox.sync.bundle import BundleReader
-from teachbox.sync.folder import Folder
-from teachbox.sync.host import answer
-from teachbox.sync.link import Link
-from teachbox.sync.messages import Reply
-from teachbox.sync.peer import Peer
-from teachbox.sync.remote import Tally
+from teachbox.sync.peer.client import Peer
+from teachbox.sync.peer.pairing import PairingLink
+from teachbox.sync.peer.protocol import Reply
+from teachbox.sync.peer.server import answer
+from teachbox.sync.remote import SyncCounts
 from teachbox.sync.settings import SyncSettings
+from teachbox.sync.storage import remote as storage_remote
+from teachbox.sync.storage.folder import Folder
 from tests.store.stores import contents, teach
 from tests.sync.remotes import sync
 
@@ -48,7 +48,7 @@ class Neighbour(Peer):
     """A paired device, without the HTTPS in between."""
 
     def __init__(self, fleet, number, meddle=lambda: None):
-        super().__init__(Link(f"device {number}", "0" * 64, "token"), SyncSettings())
+        super().__init__(PairingLink(f"device {number}", "0" * 64, "token"), SyncSettings())
         self._host, self._meddle = fleet.stores[number], meddle
 
     def _call(self, request):
@@ -105,9 +105,13 @@ class Fleet:
         self.busy.add(store)
         with suppress(SyncError):
             if isinstance(remote, int):
-                sync_once(store, Neighbour(self, remote, meddle), Tally())
+                sync_once(store, Neighbour(self, remote, meddle), SyncCounts())
             else:
-                sync_once(store, mirror.Mirror(Unreliable(remote, meddle), SyncSettings()), Tally())
+                sync_once(
+                    store,
+                    storage_remote.StorageRemote(Unreliable(remote, meddle), SyncSettings()),
+                    SyncCounts(),
+                )
         self.busy.remove(store)
 
     def replace(self, number, rebuild):
@@ -135,8 +139,8 @@ def no_waiting_for_the_disk(monkeypatch):
 def test_five_devices_converge(tmp_path, monkeypatch, seed):
     chance = random.Random(seed)
     monkeypatch.setattr("secrets.token_hex", lambda size: chance.randbytes(size).hex())
-    monkeypatch.setattr(mirror, "CROWD", 3)
-    monkeypatch.setattr(packing, "PARCEL_BYTES", 3000)
+    monkeypatch.setattr(storage_remote, "COMPACTION_THRESHOLD", 3)
+    monkeypatch.setattr(changeset_reader, "CHANGESET_BYTES", 3000)
     fleet, now = Fleet(tmp_path, chance), time.time()
 
     def restore_export(folder):
@@ -164,7 +168,7 @@ def test_five_devices_converge(tmp_path, monkeypatch, seed):
 
     if seed % 2:  # pairing must converge without the remotes' help
         for store in fleet.stores * 2:
-            sync_once(store, Neighbour(fleet, 0), Tally())
+            sync_once(store, Neighbour(fleet, 0), SyncCounts())
         assert all(contents(store) == contents(fleet.stores[0]) for store in fleet.stores)
     for _ in range(2):
         for store in fleet.stores:

@@ -6,11 +6,11 @@ from itertools import count
 import pytest
 from msgspec.structs import replace
 
-from teachbox.durable import PARTIAL
 from teachbox.errors import ModelError, SyncError
-from teachbox.store import Store, packing
-from teachbox.sync import ledger, mirror
-from teachbox.sync.folder import Folder
+from teachbox.store import Store, changeset_reader, remote_inventory
+from teachbox.sync.storage import remote as storage_remote
+from teachbox.sync.storage.folder import Folder
+from teachbox.util.atomic_write import PARTIAL
 from tests.store.stores import MODEL, all_bytes, contents, killed_after, teach
 from tests.sync.forging import payloads_of
 from tests.sync.remotes import sync
@@ -124,15 +124,15 @@ def test_compaction_spares_a_new_device_the_history(store, other, stick):
     for number in range(50):
         store.rename(str(number), str(number + 1))
         sync(store, stick)
-    assert len(list(stick.iterdir())) <= mirror.CROWD
+    assert len(list(stick.iterdir())) <= storage_remote.COMPACTION_THRESHOLD
     assert sync(other, stick).problems == []
     assert other.classes() == {"50": 2}
     assert (stick / "backup.teachbox").exists()
 
 
 def test_repeats_among_full_bundles_are_compacted_too(store, stick, monkeypatch):
-    for module in packing, ledger:
-        monkeypatch.setattr(module, "PARCEL_BYTES", 2000)
+    for module in changeset_reader, remote_inventory:
+        monkeypatch.setattr(module, "CHANGESET_BYTES", 2000)
     teach(store, "0", 60)
     for number in range(4):
         sync(store, stick)
@@ -161,7 +161,7 @@ def test_a_purge_reaches_the_remote_and_a_device_that_comes_back(store, other, s
 
 
 def test_a_reader_lists_again_when_a_bundle_is_compacted_away(store, other, stick, monkeypatch):
-    for _ in range(mirror.CROWD):
+    for _ in range(storage_remote.COMPACTION_THRESHOLD):
         teach(store, "a", 1)
         sync(store, stick)
     listing = Folder.listing
@@ -175,7 +175,7 @@ def test_a_reader_lists_again_when_a_bundle_is_compacted_away(store, other, stic
         return listed
 
     monkeypatch.setattr(Folder, "listing", listing_then_compaction)
-    assert sync(other, stick).received == mirror.CROWD + 1
+    assert sync(other, stick).received == storage_remote.COMPACTION_THRESHOLD + 1
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -188,7 +188,7 @@ def test_kills_leave_stores_and_remote_whole(tmp_path, stick, monkeypatch):
                 sync(teacher, stick)
                 sync(learner, stick)
 
-    monkeypatch.setattr(mirror, "CROWD", 3)
+    monkeypatch.setattr(storage_remote, "COMPACTION_THRESHOLD", 3)
     chance, confirmed = random.Random(0), set()
     for _ in range(60):
         confirmed.update(killed_after(chance.uniform(0, 0.06), work)[1:])

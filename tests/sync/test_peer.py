@@ -7,11 +7,12 @@ import pytest
 from msgspec.structs import replace
 
 from teachbox.errors import ModelError, SyncError
-from teachbox.store import packing
-from teachbox.sync import background, link
+from teachbox.store import changeset_reader
+from teachbox.sync import background
 from teachbox.sync.background import Syncer, back_off
-from teachbox.sync.host import answer
-from teachbox.sync.messages import Reply, Request
+from teachbox.sync.peer import pairing
+from teachbox.sync.peer.protocol import Reply, Request
+from teachbox.sync.peer.server import answer
 from teachbox.sync.settings import SyncSettings
 from teachbox.sync.state import SyncState
 from tests.needs import eventually, program
@@ -32,7 +33,7 @@ def has_media(store, take):
 
 
 def test_edits_travel_both_ways_in_many_parcels(store, other, host, monkeypatch):
-    monkeypatch.setattr(packing, "PARCEL_BYTES", 1000)
+    monkeypatch.setattr(changeset_reader, "CHANGESET_BYTES", 1000)
     teach(store, "mine", 30)
     teach(other, "theirs", 20, media=b"private crop")
     tally = sync(store, host.link)
@@ -55,9 +56,9 @@ def test_each_side_decides_whether_its_crops_leave(store, other, host):
     assert (has_media(other, mine), has_media(store, theirs)) == (False, False)
     sync(store, host.link, media=True)
     assert (has_media(other, mine), has_media(store, theirs)) == (True, False)
-    wish = Request(wishes=[(other.examples(theirs.id)[0].id, True, True)])
+    want = Request(wants=[(other.examples(theirs.id)[0].id, True, True)])
     reply = msgspec.msgpack.decode(
-        answer(other, host.settings, msgspec.msgpack.encode(wish)), type=Reply
+        answer(other, host.settings, msgspec.msgpack.encode(want)), type=Reply
     )
     assert b"crop" not in b"".join(payloads_of(reply.bundle))
     host.settings = SyncSettings(media=True)
@@ -111,11 +112,11 @@ def test_refusals_are_plain(store, host, new_store):
 def test_a_running_device_takes_up_and_drops_a_pairing(store, other, host):
     teach(store, "private")
     with Syncer(store, SyncSettings(), (states := []).append) as syncer:
-        link.pair(store, host.link, pull_only=True)
+        pairing.pair(store, host.link, pull_only=True)
         teach(other, "theirs")
         eventually(lambda: syncer.state == SyncState("synced", received=2))
         assert other.classes() == {"theirs": 2}
-        link.unpair(store)
+        pairing.unpair(store)
         eventually(lambda: syncer.state.status == "off")
     assert [state.status for state in states] == ["syncing", "synced", "off"]
     with Syncer(other, SyncSettings(), states.append) as syncer:

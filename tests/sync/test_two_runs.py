@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from teachbox import Box
-from teachbox.sync.link import Link
+from teachbox.sync.peer.pairing import PairingLink
 from tests.needs import eventually
 from tests.sources.scenes import quarters
 from tests.store.stores import all_bytes
@@ -26,4 +26,4 @@ def test_paired_devices_share_their_live_answers(tmp_path):
         caller.command("purge")
         host.wait_for(None)
         eventually(lambda: b"taught here" not in all_bytes(host.store) + all_bytes(caller.store))
-    assert Link.parse(link).token not in caller.log.read_text() + host.log.read_text()
+    assert PairingLink.parse(link).token not in caller.log.read_text() + host.log.read_text()

@@ -14,9 +14,9 @@ import numpy as np
 import teachbox
 from teachbox.demo.source import DemoSource
 from teachbox.errors import SourceError
-from teachbox.live.awaited import AwaitedSource
-from teachbox.live.station import Feed, Station
+from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
+from teachbox.sources.deferred import DeferredSource
 from teachbox.web.server import serve
 from teachbox.web.settings import WebSettings
 from tests.drawn import view
@@ -40,7 +40,7 @@ def missing_source():
     def fail():
         raise SourceError("Nothing is plugged in.")
 
-    return AwaitedSource("desk", fail)
+    return DeferredSource("desk", fail)
 
 
 @dataclass
@@ -55,11 +55,11 @@ class Reply:
 
 
 class Device:
-    def __init__(self, station, site):
-        self.station, self.site = station, site
-        self.watcher = station.watchers["desk"]
+    def __init__(self, runner, site):
+        self.runner, self.site = runner, site
+        self.watcher = runner.watchers["desk"]
         self.box = self.watcher.box
-        self.camera = station.feeds[0].source
+        self.camera = runner.loops[0].source
         self.port = urlsplit(site.address).port
         self.authorised = {"Authorization": f"Bearer {site.token}"}
 
@@ -131,8 +131,8 @@ def running(source=None, settings=ANY_PORT, *, model=None, store="store", others
             Watcher(name, stack.enter_context(teachbox.open(folder, model=model)))
             for name, folder in folders.items()
         ]
-        station = Station([Feed(source or Camera(), watchers)])
-        site = stack.enter_context(serve(station, settings, Path("state")))
-        stack.enter_context(station).start()
+        runner = Runner([SourceLoop(source or Camera(), watchers)])
+        site = stack.enter_context(serve(runner, settings, Path("state")))
+        stack.enter_context(runner).start()
         eventually(lambda: watchers[0].reading or watchers[0].lost, 120)
-        yield Device(station, site)
+        yield Device(runner, site)

@@ -14,7 +14,7 @@ import teachbox.evaluation
 from teachbox.live import events
 from teachbox.media.images import encode_jpeg, load_picture
 from teachbox.sync.backup import export_chunks
-from teachbox.web import api_files, api_sync, api_watching
+from teachbox.web.api import files, sync, watching
 from tests.drawn import save_video, view, views
 from tests.needs import eventually
 from tests.web.rig import API, STRIPES, missing_source, running
@@ -144,7 +144,7 @@ def test_no_preview_is_encoded_unless_asked_for_and_viewers_share_it(device):
 
 
 def test_a_stalled_viewer_holds_up_nobody_and_is_dropped(device, monkeypatch):
-    monkeypatch.setattr("teachbox.web.exchange._PATIENCE_SECONDS", 2)
+    monkeypatch.setattr("teachbox.web.api.requests._PATIENCE_SECONDS", 2)
     with socket.socket() as stalled:
         stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
         stalled.connect(("127.0.0.1", device.port))
@@ -216,10 +216,10 @@ def test_uploads_pass_over_junk_name_what_is_unreadable_and_undo_as_one(device):
 @pytest.mark.parametrize(
     ("path", "limit"),
     [
-        ("classify", api_files.MAX_CLASSIFY_BYTES),
-        ("files", api_files.MAX_UPLOAD_BYTES),
-        ("frame", api_watching.MAX_FRAME_BYTES),
-        ("restore", api_sync.MAX_BACKUP_BYTES),
+        ("classify", files.MAX_CLASSIFY_BYTES),
+        ("files", files.MAX_UPLOAD_BYTES),
+        ("frame", watching.MAX_FRAME_BYTES),
+        ("restore", sync.MAX_BACKUP_BYTES),
         ("classes", 2**20),
     ],
 )
@@ -300,6 +300,6 @@ def test_metrics_are_read_by_prometheus_and_health_follows_the_loop(device, monk
     assert values["teachbox_events_total", ODD_LABEL] == 1
     assert values["teachbox_source_up", None] == 1
     assert device.request("GET", "/health", headers={}).json == {"healthy": True}
-    monkeypatch.setattr("teachbox.live.station._HUNG_SECONDS", -1)
+    monkeypatch.setattr("teachbox.live.runner._HUNG_SECONDS", -1)
     assert device.request("GET", "/health", headers={}).status == 503
     monkeypatch.undo()

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from teachbox.core.region import Region
 from teachbox.live import events
-from teachbox.region import Region
 from teachbox.sync.state import SyncState
 from tests.drawn import save_views, views
 from tests.needs import eventually
@@ -127,7 +127,7 @@ def test_keys_are_those_of_the_terminal_and_stay_with_their_classes(browser, dev
         page.reload()
         expect(names(page)).to_have_text(["key", "apple"])
         expect(page.locator(".class kbd")).to_have_text(["3", "2"])
-    assert (list(device.box.classes()), device.watcher.roster.keys()[3]) == (["key"], "key")
+    assert (list(device.box.classes()), device.watcher.class_list.keys()[3]) == (["key"], "key")
 
 
 def test_a_dropped_folder_keeps_its_label_file_and_says_if_it_holds_no_pictures(browser, device):
@@ -266,7 +266,7 @@ def test_files_and_folders_teach_and_a_backup_restores(browser, device):
 def test_each_watcher_has_its_view_and_a_stopped_device_shows_no_answer(browser):
     with ExitStack() as stack:
         device = stack.enter_context(running(others=["door"]))
-        door = device.station.watchers["door"]
+        door = device.runner.watchers["door"]
         door.box.teach("parcel", views("mug"))
         with visit(browser, device) as page:
             expect(answer(page)).to_have_text("Ready to learn")

@@ -9,10 +9,10 @@ from click.testing import CliRunner
 import teachbox
 from teachbox.cli import main
 from teachbox.errors import ConfigError
-from teachbox.live.station import Station
+from teachbox.live.runner import Runner
 from teachbox.web import addresses, server
 from teachbox.web.credentials import Credentials
-from teachbox.web.invitation import qr_code
+from teachbox.web.login_link import qr_code
 from teachbox.web.server import serve
 from teachbox.web.settings import WebSettings
 from tests.drawn import views
@@ -27,7 +27,7 @@ def command(*arguments, config=""):
 
 
 def idle(settings=ANY_PORT):
-    return serve(Station([]), settings, Path("state"))
+    return serve(Runner([]), settings, Path("state"))
 
 
 def test_it_is_on_loopback_by_default_and_https_anywhere_else():

@@ -10,7 +10,7 @@ import torch
 from PIL import Image, ImageFilter
 from torch import Tensor, nn
 
-from teachbox.arrays import Picture
+from teachbox.core.arrays import Picture
 
 SIDE = 224
 _GRID, _DEPTH, _HIDDEN = 7, 8, 64

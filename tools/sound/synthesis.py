@@ -4,10 +4,10 @@ import subprocess
 
 import numpy as np
 
-from teachbox.arrays import SAMPLE_RATE
+from teachbox.core.arrays import SAMPLE_RATE
 from teachbox.media.loudness import hop_powers
 from teachbox.media.sound import read_sound
-from teachbox.temporal.sound_windows import WindowFinder
+from teachbox.pipeline.sound.windows import WindowFinder
 
 ACCENTS = "en-us en-us en-us en-gb en-gb-x-rp en-gb-scotland en-029 en-us-nyc en-gb-x-gbclan"
 VOICES = (
@@ -76,23 +76,23 @@ def speak_each(words, rng):
 
 def made_up_sound(seed, rng):
     """A rendering of the beep, bell, knock or hiss that the seed stands for."""
-    recipe = np.random.default_rng(seed)
-    pitch = 150 * 2 ** recipe.uniform(0, 5) * rng.uniform(0.99, 1.01)
-    time = times(0.04 * 2 ** recipe.uniform(0, 4) * rng.uniform(0.85, 1.15))
+    builder = np.random.default_rng(seed)
+    pitch = 150 * 2 ** builder.uniform(0, 5) * rng.uniform(0.99, 1.01)
+    time = times(0.04 * 2 ** builder.uniform(0, 4) * rng.uniform(0.85, 1.15))
     progress = time / time[-1]
-    glide = 2 ** (progress * recipe.choice([0, 0, recipe.uniform(-1, 1)]))
+    glide = 2 ** (progress * builder.choice([0, 0, builder.uniform(-1, 1)]))
     phase = 2 * np.pi * pitch * glide.cumsum() / SAMPLE_RATE
-    stretch, softness = recipe.choice([1, recipe.uniform(1, 1.6)]), recipe.uniform(0.5, 3)
-    partials = [n for n in range(1, recipe.integers(2, 8)) if n == 1 or n**stretch * pitch < 6000]
+    stretch, softness = builder.choice([1, builder.uniform(1, 1.6)]), builder.uniform(0.5, 3)
+    partials = [n for n in range(1, builder.integers(2, 8)) if n == 1 or n**stretch * pitch < 6000]
     tone = sum(np.sin(n**stretch * phase) / n**softness for n in partials)
     frequencies = np.fft.rfftfreq(len(time), 1 / SAMPLE_RATE)
-    band = np.exp(-(np.log((frequencies + 1) / pitch) ** 2) / recipe.uniform(0.05, 2))
+    band = np.exp(-(np.log((frequencies + 1) / pitch) ** 2) / builder.uniform(0.05, 2))
     rush = np.fft.irfft(np.fft.rfft(rng.standard_normal(len(time))) * band, len(time))
-    share = recipe.choice([0, 1, recipe.random()])
+    share = builder.choice([0, 1, builder.random()])
     note = (1 - share) * tone / tone.std() + share * rush / rush.std()
-    note *= np.exp(-recipe.choice([0, 3, 6]) * progress) * np.minimum(time[::-1] / 0.005, 1)
-    note = np.pad(note, (0, samples(recipe.uniform(0.05, 0.2) * rng.uniform(0.85, 1.15))))
-    return np.tile(note, recipe.integers(1, 4))[: samples(0.8)]
+    note *= np.exp(-builder.choice([0, 3, 6]) * progress) * np.minimum(time[::-1] / 0.005, 1)
+    note = np.pad(note, (0, samples(builder.uniform(0.05, 0.2) * rng.uniform(0.85, 1.15))))
+    return np.tile(note, builder.integers(1, 4))[: samples(0.8)]
 
 
 def recorded(sound, rng):
@@ -116,4 +116,4 @@ def recorded(sound, rng):
 def windows_of(sound, model):
     """The windows that hold the sound, as teaching finds them for a manifest's [input]."""
     finder = WindowFinder(model, live=False, pressed=False)
-    return [moment.window for moment in finder.feed(sound) + finder.flush() if moment.window]
+    return [tick.window for tick in finder.feed(sound) + finder.flush() if tick.window]

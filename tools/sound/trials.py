@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from teachbox.box import Box
-from teachbox.region import WHOLE_FRAME
+from teachbox.core.region import WHOLE_FRAME
 from teachbox.sources.sound import block_frames
 from tools.benchkit import Targets
 from tools.sound import synthesis
@@ -75,23 +75,23 @@ def taught(model, clips, **settings):
 
 def listen(box, blocks):
     """The samples that a live source gives, without their sound, so that an hour's can be kept."""
-    sampler = box.sense.sampler(WHOLE_FRAME, live=True)
+    sampler = box.modality.sampler(WHOLE_FRAME, live=True)
     heard = []
     for frame in block_frames(blocks):
         for sample in sampler.feed(frame):
-            window = sample.moment.window and replace(sample.moment.window, sound=_NOTHING)
-            moment = replace(sample.moment, block=_NOTHING, window=window)
-            heard.append(replace(sample, data=_NOTHING, moment=moment))
+            window = sample.tick.window and replace(sample.tick.window, sound=_NOTHING)
+            tick = replace(sample.tick, block=_NOTHING, window=window)
+            heard.append(replace(sample, data=_NOTHING, tick=tick))
     return heard
 
 
 def events(box, heard):
-    smoother = box.sense.smoother()
+    smoother = box.modality.smoother()
     found, prediction = [], None
     for sample in heard:
         if sample.vector is None:
             prediction = None
-        elif sample.moment.window:
+        elif sample.tick.window:
             prediction = box.index.classify(sample.vector)
         decision = smoother.update(sample, prediction)
         if decision.began:

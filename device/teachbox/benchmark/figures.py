@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from teachbox.benchmark.filling import fill
 from teachbox.box import Box
-from teachbox.senses.base import Item
+from teachbox.pipeline.base import Item
 
 _SECONDS_EACH = 1.0
 _BATCH = 64
@@ -38,7 +38,7 @@ def measure(box: Box, items: Sequence[Item], examples: int) -> Figures:
     classes = min(max(examples // 100, 10), examples)
     fill(box, vectors, examples, classes)
     refit = _seconds(box.refit)
-    command = [sys.executable, "-c", _FIRST_ANSWER, str(box.store.folder), box.index.recipe.rule]
+    command = [sys.executable, "-c", _FIRST_ANSWER, str(box.store.folder), box.index.builder.rule]
     box.classify(items[0])  # on a new machine, this compiles the kernels
     start = _seconds(lambda: subprocess.run(command, check=True))
     item, vector = cycle(items), cycle(vectors)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from teachbox.arrays import Vectors
 from teachbox.box import Box
-from teachbox.region import WHOLE_FRAME
+from teachbox.core.arrays import Vectors
+from teachbox.core.region import WHOLE_FRAME
 from teachbox.store import Burst, NewExample
 
 _TAKE = 1000

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from teachbox.cli.options import Options, shared_options
 from teachbox.cli.output import json_option, print_json
-from teachbox.parallel import core_count
-from teachbox.wording import counted
+from teachbox.util.parallel import core_count
+from teachbox.util.plural import counted
 
 _ITEMS = 16
 _LEGEND = """
@@ -36,7 +36,7 @@ def command(options: Options, sizes: Sequence[int], as_json: bool) -> None:
 
     from teachbox.benchmark.figures import Figures, measure
     from teachbox.demo.trial import material_for
-    from teachbox.senses.base import Item
+    from teachbox.pipeline.base import Item
 
     rng = np.random.default_rng(0)
     # Beside the real stores, since the speed of their disk is part of the figures.

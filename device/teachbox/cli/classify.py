@@ -9,11 +9,11 @@ import click
 from teachbox.cli.options import Options, shared_options
 from teachbox.cli.output import answer_fields, answer_words, json_option, print_json
 from teachbox.errors import InputError
-from teachbox.parallel import in_parallel
+from teachbox.util.parallel import in_parallel
 
 if TYPE_CHECKING:
-    from teachbox.search import Prediction
-    from teachbox.tracking import Span
+    from teachbox.core.prediction import Prediction
+    from teachbox.pipeline.tracking import Span
 
 
 @click.command("classify")
@@ -26,7 +26,7 @@ def command(
     options: Options, paths: Sequence[Path], as_json: bool, timeline: bool, nearest: bool
 ) -> None:
     """Say what files, or the files in folders, show."""
-    from teachbox.media.files import walk
+    from teachbox.media.walk import walk
 
     answered = unreadable = 0
     with options.open_box() as box:

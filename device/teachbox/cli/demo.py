@@ -68,18 +68,18 @@ def _serve(open_box: Callable[[], "Box"], material: "Material", config: Config) 
     """Half the classes are taught, and half are left to the visitor."""
     import numpy as np
 
-    from teachbox.cli.assembly import attach_to_station
     from teachbox.cli.run import serve
     from teachbox.demo.source import DemoSource
     from teachbox.demo.trial import teach
-    from teachbox.live.station import Feed, Station
+    from teachbox.live.runner import Runner, SourceLoop
     from teachbox.live.watcher import Watcher
+    from teachbox.service.assembly import attach_to_runner
 
     rng = np.random.default_rng(0)
     with open_box() as box, ExitStack() as stack:
         for label in material.LABELS[: len(material.LABELS) // 2]:
             teach(box, material, label, rng)
         watcher = Watcher("demo", box, classes=material.LABELS)
-        station = Station([Feed(DemoSource(material.stream(rng)), [watcher])])
-        attach_to_station(station, config, stack)
-        serve(stack.enter_context(station), keyboard=sys.stdin.isatty() and sys.stdout.isatty())
+        runner = Runner([SourceLoop(DemoSource(material.stream(rng)), [watcher])])
+        attach_to_runner(runner, config, stack)
+        serve(stack.enter_context(runner), keyboard=sys.stdin.isatty() and sys.stdout.isatty())

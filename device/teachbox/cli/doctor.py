@@ -16,8 +16,8 @@ import click
 
 from teachbox.cli.options import Options, shared_options
 from teachbox.config import Config, WatcherSettings
+from teachbox.core.model_identity import Medium
 from teachbox.errors import ConfigError, SourceError, StoreError, TeachboxError
-from teachbox.identity import Medium
 from teachbox.store.database import Database
 
 DEVICES = Path("/dev")

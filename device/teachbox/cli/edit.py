@@ -9,7 +9,7 @@ from teachbox.cli.output import json_option, print_json
 from teachbox.errors import InputError
 from teachbox.store import Store
 from teachbox.store.database import stored_model
-from teachbox.wording import counted
+from teachbox.util.plural import counted
 
 
 @click.command()

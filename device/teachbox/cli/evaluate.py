@@ -7,7 +7,7 @@ import click
 
 from teachbox.cli.options import Options, shared_options
 from teachbox.cli.output import json_option, print_json
-from teachbox.cli.progress import progress_bar
+from teachbox.cli.terminal.progress import progress_bar
 from teachbox.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def command(options: Options, folder: Path | None, plot_path: Path | None, as_js
     from teachbox.evaluation import evaluate, evaluate_files
     from teachbox.evaluation.canvas import check_suffix
     from teachbox.evaluation.plot import plot
-    from teachbox.media.files import class_folders, walk
+    from teachbox.media.walk import class_folders, walk
 
     if plot_path:
         check_suffix(plot_path)

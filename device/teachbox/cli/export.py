@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
+from teachbox.bulk.export_folders import export_folders
 from teachbox.cli.options import Options, shared_options
-from teachbox.durable import whole_file
 from teachbox.errors import InputError
-from teachbox.folder_export import export_folders
 from teachbox.store import Store
 from teachbox.store.database import CATALOGUE
 from teachbox.sync.backup import export_chunks
-from teachbox.wording import counted
+from teachbox.util.atomic_write import whole_file
+from teachbox.util.plural import counted
 
 
 @click.command()

@@ -14,7 +14,7 @@ from teachbox.cli.options import Options, shared_options
 from teachbox.cli.receiving import receiving_store
 from teachbox.errors import InputError
 from teachbox.sync.backup import check_bundle, import_checked
-from teachbox.wording import counted
+from teachbox.util.plural import counted
 
 
 @click.command()

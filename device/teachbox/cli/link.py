@@ -14,7 +14,7 @@ def command(options: Options, wanted: str | None) -> None:
     """Print the page's link and QR code. Whoever has them can watch and teach."""
     from teachbox.web.addresses import page_address
     from teachbox.web.credentials import Credentials
-    from teachbox.web.invitation import Site, invitation, pairing_link, running_settings
+    from teachbox.web.login_link import Site, invitation, pairing_link, running_settings
 
     credentials = Credentials(options.config.data_folder)
     if wanted == "token":

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from teachbox.cli.options import Options, shared_options
-from teachbox.cli.progress import download_bar, progress_bar
+from teachbox.cli.terminal.progress import download_bar, progress_bar
 from teachbox.errors import InputError
-from teachbox.wording import counted
+from teachbox.util.plural import counted
 
 
 @click.command("migrate")
@@ -22,7 +22,7 @@ from teachbox.wording import counted
 @shared_options
 def command(options: Options, to: Path | None, rotate: bool) -> None:
     """Copy a store to another --model."""
-    from teachbox.migration import migrate
+    from teachbox.bulk.migrate import migrate
 
     model, folder = options.watcher.model, options.store_folder.resolve()
     if model is None:

@@ -5,12 +5,12 @@ import click
 from teachbox import extractors
 from teachbox.cli.options import Options, shared_options
 from teachbox.cli.output import json_option, print_json
-from teachbox.cli.progress import download_bar
+from teachbox.cli.terminal.progress import download_bar
+from teachbox.core.model_identity import ModelIdentity
 from teachbox.errors import ModelError
 from teachbox.extractors.loading import locate, named_models
 from teachbox.extractors.manifest import read_manifest
 from teachbox.extractors.weights import find_weights
-from teachbox.identity import ModelIdentity
 
 
 @click.command()

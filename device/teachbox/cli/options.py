@@ -11,8 +11,8 @@ import click
 from msgspec.structs import replace
 
 from teachbox.config import Config, WatcherSettings, load_config
+from teachbox.core.region import Region
 from teachbox.errors import ConfigError, InputError
-from teachbox.region import Region
 from teachbox.store import Store
 
 if TYPE_CHECKING:
@@ -51,23 +51,13 @@ class Options:
 
     def open_box(self, *, create: bool = False) -> "Box":
         """Only commands that teach start a store, so that a mistyped folder is reported."""
-        from teachbox.box import Box
-        from teachbox.cli.progress import download_bar
+        from teachbox.cli.terminal.progress import download_bar
+        from teachbox.service.opening import open_box
 
         if not create:
             self.open_store().close()
-        watcher = self.watcher
         with download_bar() as on_download:
-            return Box(
-                self.store_folder,
-                watcher.model,
-                rule=watcher.rule,
-                segments=watcher.segments,
-                k=watcher.k,
-                sensitivity=watcher.sensitivity,
-                region=watcher.region,
-                on_download=on_download,
-            )
+            return open_box(self.config, self.watcher, on_download)
 
 
 def shared_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from teachbox.cli.options import Options
+from teachbox.core.model_identity import ModelIdentity
 from teachbox.errors import ModelError
-from teachbox.identity import ModelIdentity
 from teachbox.store import Store
 from teachbox.store.database import stored_model
 from teachbox.sync.bundle import require_model

@@ -13,10 +13,11 @@ from msgspec.structs import replace
 
 from teachbox.cli.options import Options, shared_options
 from teachbox.cli.output import answer_fields, json_option, print_json
+from teachbox.cli.terminal.progress import download_bar
 
 if TYPE_CHECKING:
     from teachbox.live.events import Event
-    from teachbox.live.station import Station
+    from teachbox.live.runner import Runner
     from teachbox.live.watcher import Watcher
 
 _TICK_SECONDS = 0.1
@@ -42,7 +43,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Watch or listen, and teach by key, page or button."""
-    from teachbox.cli.assembly import assemble
+    from teachbox.service.assembly import assemble
 
     config, own = options.config, options.watcher
     own = replace(
@@ -63,15 +64,16 @@ def command(
     mqtt = None if singled_out and len(config.watchers) > 1 else config.mqtt
     config = replace(config, watchers=(own, *others), web=web, mqtt=mqtt)
     with ExitStack() as stack:
-        station = assemble(config, stack, patient=patient, paced=keyboard)
-        serve(station, keyboard=keyboard, as_json=as_json)
+        with download_bar() as bar:
+            runner = assemble(config, stack, patient=patient, paced=keyboard, on_download=bar)
+        serve(runner, keyboard=keyboard, as_json=as_json)
 
 
-def serve(station: "Station", *, keyboard: bool, as_json: bool = False) -> None:
+def serve(runner: "Runner", *, keyboard: bool, as_json: bool = False) -> None:
     """Start the station, and report on it until it ends or is told to stop."""
-    from teachbox.live import systemd
+    from teachbox.live.event_log import log_changes
     from teachbox.live.events import Fault
-    from teachbox.live.logbook import log_changes
+    from teachbox.service import systemd
 
     faults: list[Fault] = []
 
@@ -79,10 +81,10 @@ def serve(station: "Station", *, keyboard: bool, as_json: bool = False) -> None:
         if isinstance(event, Fault):
             faults.append(event)
 
-    for feed in station.feeds:
+    for feed in runner.loops:
         for watcher in feed.watchers:
             if as_json:
-                _print_readings(station, watcher)
+                _print_readings(runner, watcher)
             if not keyboard:
                 watcher.subscribe(log_changes(watcher))
             if not feed.source.live:
@@ -90,21 +92,21 @@ def serve(station: "Station", *, keyboard: bool, as_json: bool = False) -> None:
     logging.getLogger("teachbox").setLevel(logging.WARNING if as_json or keyboard else logging.INFO)
     for name in "SIGINT", "SIGTERM", "SIGHUP":
         if number := getattr(signal, name, None):
-            signal.signal(number, lambda *_: station.stop())
+            signal.signal(number, lambda *_: runner.stop())
 
-    station.start()
+    runner.start()
     systemd.notify("READY=1")
     if keyboard:
-        _interact(station)
-    while not station.wait(1.0):
-        if station.healthy:
+        _interact(runner)
+    while not runner.wait(1.0):
+        if runner.healthy:
             systemd.notify("WATCHDOG=1")
     systemd.notify("STOPPING=1")
     if faults:
         raise SystemExit(1)
 
 
-def _print_readings(station: "Station", watcher: "Watcher") -> None:
+def _print_readings(runner: "Runner", watcher: "Watcher") -> None:
     from teachbox.live.events import Fault, Reading
 
     def listener(event: "Event") -> None:
@@ -118,28 +120,28 @@ def _print_readings(station: "Station", watcher: "Watcher") -> None:
             if not isinstance(error, BrokenPipeError):  # as with `| head`, which is no fault
                 watcher.emit(Fault(f"The output can't be written: {error.strerror}."))
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            station.stop()
+            runner.stop()
 
     watcher.subscribe(listener)
 
 
-def _interact(station: "Station") -> None:
+def _interact(runner: "Runner") -> None:
     from rich.console import Group
     from rich.live import Live
     from rich.text import Text
 
-    from teachbox.cli.dashboard import WatcherView
-    from teachbox.cli.keyboard import key_presses
-    from teachbox.cli.keys import Keys
+    from teachbox.cli.terminal.dashboard import WatcherView
+    from teachbox.cli.terminal.key_bindings import Keys
+    from teachbox.cli.terminal.keyboard import key_presses
 
-    keys = Keys(list(station.watchers.values()))
+    keys = Keys(list(runner.watchers.values()))
     views = [WatcherView(watcher) for watcher in keys.watchers]
     hint = "1-9 teach   u undo   q quit" + ("   Tab next watcher" if len(views) > 1 else "")
     with key_presses() as read_keys, Live(auto_refresh=False) as screen:
-        while not station.wait(0):
+        while not runner.wait(0):
             parts = [view.render(focused=view.watcher is keys.focus) for view in views]
             screen.update(Group(*parts, Text(hint, "dim")), refresh=True)
             for key in read_keys(_TICK_SECONDS):
                 if key.lower() == "q":
-                    station.stop()
+                    runner.stop()
                 keys.press(key)

@@ -9,12 +9,12 @@ from teachbox.cli.options import Options, shared_options
 from teachbox.cli.receiving import receiving_store
 from teachbox.errors import InputError, TeachboxError
 from teachbox.store.database import stored_model
-from teachbox.sync import link
 from teachbox.sync.background import sync_once
 from teachbox.sync.opening import is_link, known_remotes, open_remote
-from teachbox.sync.remote import Tally
+from teachbox.sync.peer import pairing
+from teachbox.sync.remote import SyncCounts
 from teachbox.sync.settings import SyncSettings
-from teachbox.wording import counted
+from teachbox.util.plural import counted
 
 
 @click.command()
@@ -33,7 +33,7 @@ def command(options: Options, remote: str | None, unpair: bool, **choices: objec
         if remote is not None:
             raise InputError("--unpair forgets every paired device, so name no remote.")
         with options.open_store() as store:
-            click.echo(f"Forgot {counted(link.unpair(store), 'paired device')}.")
+            click.echo(f"Forgot {counted(pairing.unpair(store), 'paired device')}.")
         return
     chosen = {key: value for key, value in choices.items() if value is not None}
     settings = replace(options.watcher.sync, **chosen)
@@ -61,17 +61,17 @@ def _known_remotes(options: Options, settings: SyncSettings) -> list[tuple[str, 
 
 
 def _sync(options: Options, spec: str, settings: SyncSettings, remember: bool) -> list[str]:
-    tally = Tally()
+    counts = SyncCounts()
     with (
         closing(open_remote(spec, settings)) as remote,
         receiving_store(options, remote.model) as store,
     ):
-        sync_once(store, remote, tally)
+        sync_once(store, remote, counts)
         click.echo(
-            f"Synced with {remote.name}: received {counted(tally.received, 'example')}, "
-            f"sent {tally.sent:,}."
+            f"Synced with {remote.name}: received {counted(counts.received, 'example')}, "
+            f"sent {counts.sent:,}."
         )
         if remember and is_link(spec):
-            link.pair(store, link.Link.parse(spec), pull_only=settings.pull_only)
+            pairing.pair(store, pairing.PairingLink.parse(spec), pull_only=settings.pull_only)
             click.echo("Paired: `teachbox run` keeps the two in step from now on.")
-    return tally.problems
+    return counts.problems

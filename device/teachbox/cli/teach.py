@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from teachbox.cli.options import Options, shared_options
-from teachbox.cli.progress import progress_bar
+from teachbox.cli.terminal.progress import progress_bar
+from teachbox.core.labels import check_label
 from teachbox.errors import InputError
-from teachbox.labels import check_label
-from teachbox.wording import counted
+from teachbox.util.plural import counted
 
 
 @click.command("teach")
@@ -36,9 +36,9 @@ def command(
     background: bool | None,
 ) -> None:
     """Teach a class from files or folders."""
-    from teachbox.importing import import_files
-    from teachbox.live.roster import Roster
-    from teachbox.media.files import class_folders, walk
+    from teachbox.bulk.import_files import import_files
+    from teachbox.live.class_list import ClassList
+    from teachbox.media.walk import class_folders, walk
 
     if folders and label is None:
         places = {name: [folder] for name, folder in class_folders(folders).items()}
@@ -76,9 +76,9 @@ def command(
                 err=True,
             )
         if background is not None:
-            roster = Roster(box.store)
+            class_list = ClassList(box.store)
             for name in tallies:
-                roster.set_background(name, background)
+                class_list.set_background(name, background)
 
     for name, tally in tallies.items():
         notes = {"already known": tally.known, "unreadable": tally.unreadable}

@@ -5,14 +5,14 @@ from abc import ABC, abstractmethod
 from asyncio import TimerHandle
 from collections.abc import Callable
 
-from teachbox.controls.contact import Contact
+from teachbox.controls.debounce import Debouncer
 from teachbox.controls.lights import ARMED, FAULT, NEW_CLASS, Lights
 from teachbox.controls.pins import Pins
 from teachbox.errors import TeachboxError
-from teachbox.live.actor import Actor
 from teachbox.live.events import Fault
-from teachbox.live.pending import Hold
+from teachbox.live.requests import Hold
 from teachbox.live.watcher import Watcher
+from teachbox.util.loop_thread import LoopThread
 
 log = logging.getLogger(__name__)
 
@@ -29,18 +29,22 @@ class Button(ABC):
 
     allowance = 30
 
-    def __init__(self, watcher: Watcher, actor: Actor, lights: Lights, pins: Pins, pin: int):
+    def __init__(
+        self, watcher: Watcher, loop_thread: LoopThread, lights: Lights, pins: Pins, pin: int
+    ):
         self._watcher = watcher
-        self._actor = actor
+        self._loop_thread = loop_thread
         self._lights = lights
         self._pin = pin
         self._presses_left = float(self.allowance)
-        self._released_at = actor.now()
+        self._released_at = loop_thread.now()
         self._down = self._distrusted = False
         self._timer: TimerHandle | None = None
         self._hold: Hold | None = None
-        if Contact(actor, pins, pin, self._change).closed:
-            actor.post(self._distrust, "is pressed at the start, and is ignored until it lets go")
+        if Debouncer(loop_thread, pins, pin, self._change).closed:
+            loop_thread.post(
+                self._distrust, "is pressed at the start, and is ignored until it lets go"
+            )
 
     @abstractmethod
     def _press(self) -> None: ...
@@ -52,14 +56,14 @@ class Button(ABC):
 
     def _change(self, closed: bool) -> None:
         if not closed:
-            self._released_at = self._actor.now()
+            self._released_at = self._loop_thread.now()
             if self._timer:
                 self._timer.cancel()
             if self._down:
                 self._down = False
                 self._release()
             return
-        earned = (self._actor.now() - self._released_at) / _REST_SECONDS
+        earned = (self._loop_thread.now() - self._released_at) / _REST_SECONDS
         presses = min(self._presses_left + earned, self.allowance)
         self._presses_left = max(presses - 1, 0)
         if presses < 1:
@@ -69,7 +73,7 @@ class Button(ABC):
             self._press()
 
     def _if_held(self, seconds: float, call: Callable[[], None]) -> None:
-        self._timer = self._actor.after(seconds, call)
+        self._timer = self._loop_thread.after(seconds, call)
 
     def _teach(self, choose_label: Callable[[], str]) -> None:
         try:
@@ -90,14 +94,14 @@ class ClassButton(Button):
     def __init__(
         self,
         watcher: Watcher,
-        actor: Actor,
+        loop_thread: LoopThread,
         lights: Lights,
         pins: Pins,
         pin: int,
         claim_label: Callable[[], str],
     ) -> None:
         self._claim_label = claim_label
-        super().__init__(watcher, actor, lights, pins, pin)
+        super().__init__(watcher, loop_thread, lights, pins, pin)
 
     def _press(self) -> None:
         self._teach(self._claim_label)
@@ -120,15 +124,15 @@ class OneButton(Button):
     def _release(self) -> None:
         super()._release()
         if self._tapping:
-            self._new_until = self._actor.now() + _NEW_CLASS_SECONDS
+            self._new_until = self._loop_thread.now() + _NEW_CLASS_SECONDS
             self._lights.flash_all(NEW_CLASS)
 
     def _claim_label(self) -> str:
         bindings = self._watcher.box.store.bindings
         label = bindings.all().get(_LAST_CLASS)
-        if label is None or self._actor.now() < self._new_until:
+        if label is None or self._loop_thread.now() < self._new_until:
             untaught = (name for name, size in self._watcher.classes.items() if not size)
-            label = next(untaught, None) or self._watcher.roster.new_label()
+            label = next(untaught, None) or self._watcher.class_list.new_label()
             bindings.bind(_LAST_CLASS, label)
             self._new_until = 0.0
         return label

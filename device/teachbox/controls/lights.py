@@ -8,8 +8,8 @@ from itertools import chain, cycle
 from typing import TypeAlias
 
 from teachbox.live import events
-from teachbox.live.actor import Actor
 from teachbox.live.watcher import Watcher
+from teachbox.util.loop_thread import LoopThread
 
 Pattern: TypeAlias = tuple[float, ...]  # seconds on, off, on, off, ...
 
@@ -31,8 +31,8 @@ def counting(number: int) -> Pattern:
 
 
 class Led:
-    def __init__(self, actor: Actor, switch: Callable[[bool], None]) -> None:
-        self._actor = actor
+    def __init__(self, loop_thread: LoopThread, switch: Callable[[bool], None]) -> None:
+        self._loop_thread = loop_thread
         self._switch = switch
         self._pattern: Pattern = DARK
         self._flashing = False
@@ -61,7 +61,7 @@ class Led:
         on, seconds = step
         self._switch(on)
         if seconds < math.inf:
-            self._timer = self._actor.after(seconds, self._play, steps)
+            self._timer = self._loop_thread.after(seconds, self._play, steps)
 
 
 def _steps(pattern: Pattern) -> Iterator[tuple[bool, float]]:
@@ -91,7 +91,7 @@ class Lights:
         for led in self._all:
             led.flash(pattern)
 
-    def hear(self, event: events.Event) -> None:
+    def on_event(self, event: events.Event) -> None:
         match event:
             case events.TakeBegan(label=label):
                 self._unsaved[label] += 1

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from teachbox.controls.settings import OutputSettings
 from teachbox.live import events
-from teachbox.live.actor import Actor
-from teachbox.live.roster import Roster
+from teachbox.live.class_list import ClassList
+from teachbox.util.loop_thread import LoopThread
 
 
 class Output:
@@ -14,56 +14,56 @@ class Output:
     def __init__(
         self,
         settings: OutputSettings,
-        roster: Roster,
-        actor: Actor,
+        class_list: ClassList,
+        loop_thread: LoopThread,
         switch: Callable[[bool], None],
         *,
         triggered: bool,
     ) -> None:
         self._settings = settings
-        self._roster = roster
-        self._actor = actor
+        self._class_list = class_list
+        self._loop_thread = loop_thread
         self._switch = switch
         self._triggered = triggered and settings.pulse is not None
         # The live loop's:
-        self._label = roster.follow(settings.label)
+        self._label = class_list.follow(settings.label)
         self._present = False
         # The actor's:
         self._holders = 0  # the pin is on while any pulse, or the class itself, holds it
         self._losses = 0  # what was planned before a loss of the source is void
 
-    def hear(self, event: events.Event) -> None:
+    def on_event(self, event: events.Event) -> None:
         match event:
             case events.SourceLost():
                 self._present = False
-                self._actor.post(self._drop)
+                self._loop_thread.post(self._drop)
             case events.Verdict(label=label, asked=asked) if self._triggered:
                 if self._is_mine(label):
-                    self._actor.post(self._plan, asked, True)
+                    self._loop_thread.post(self._plan, asked, True)
             case events.Changed(label=label, previous=previous) if label == previous:
                 if self._settings.pulse:  # the same sound has come again
                     self._present = False
             case events.Reading(label=label):
                 was_present, self._present = self._present, self._is_mine(label)
                 if self._present != was_present and not self._triggered:
-                    self._actor.post(self._plan, self._actor.now(), self._present)
+                    self._loop_thread.post(self._plan, self._loop_thread.now(), self._present)
 
     def _is_mine(self, label: str | None) -> bool:
         # The frame that is under way during a rename still bears the old name.
-        before, self._label = self._label, self._roster.follow(self._settings.label)
+        before, self._label = self._label, self._class_list.follow(self._settings.label)
         return label in (before, self._label)
 
     def _plan(self, since: float, present: bool) -> None:
         # A verdict that comes after its delay still gets a pulse of the full length.
-        start = max(since + self._settings.delay, self._actor.now())
+        start = max(since + self._settings.delay, self._loop_thread.now())
         if self._settings.pulse is None:
-            self._actor.at(start, self._hold, 1 if present else -1, self._losses)
+            self._loop_thread.at(start, self._hold, 1 if present else -1, self._losses)
         elif present:
-            self._actor.at(start, self._pulse, self._settings.pulse, self._losses)
+            self._loop_thread.at(start, self._pulse, self._settings.pulse, self._losses)
 
     def _pulse(self, seconds: float, losses: int) -> None:
         self._hold(1, losses)
-        self._actor.after(seconds, self._hold, -1, losses)
+        self._loop_thread.after(seconds, self._hold, -1, losses)
 
     def _hold(self, change: int, losses: int) -> None:
         if losses == self._losses:

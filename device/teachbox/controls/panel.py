@@ -5,15 +5,15 @@ from functools import partial
 from typing import Self
 
 from teachbox.controls.buttons import ClassButton, OneButton, UndoButton
-from teachbox.controls.contact import Contact
+from teachbox.controls.debounce import Debouncer
 from teachbox.controls.lights import Led, Lights
 from teachbox.controls.outputs import Output
 from teachbox.controls.pins import Pins
 from teachbox.controls.settings import ControlSettings
 from teachbox.errors import InputError
 from teachbox.live import events
-from teachbox.live.actor import Actor
 from teachbox.live.watcher import Watcher
+from teachbox.util.loop_thread import LoopThread
 
 
 class Panel:
@@ -37,16 +37,18 @@ class Panel:
 
     def _wire_machine(self, pins: Pins, stack: ExitStack) -> None:
         watcher, trigger = self._watcher, self._settings.trigger_settings
-        actor = stack.enter_context(Actor("teachbox-outputs"))
+        loop_thread = stack.enter_context(LoopThread("teachbox-outputs"))
         for each in self._settings.outputs:
             triggered = trigger is not None if each.triggered is None else each.triggered
             switch = pins.output(each.pin, each.active)
-            output = Output(each, watcher.roster, actor, switch, triggered=triggered)
-            stack.callback(watcher.subscribe(output.hear))
+            output = Output(each, watcher.class_list, loop_thread, switch, triggered=triggered)
+            stack.callback(watcher.subscribe(output.on_event))
         if trigger:
             # A part passes a light barrier faster than a finger presses, so its first edge counts.
             on_change = partial(self._trigger, trigger.look)
-            Contact(actor, pins, trigger.pin, on_change, active=trigger.active, close_seconds=0)
+            Debouncer(
+                loop_thread, pins, trigger.pin, on_change, active=trigger.active, close_seconds=0
+            )
 
     def _trigger(self, seconds: float | None, closed: bool) -> None:
         if closed:
@@ -57,19 +59,19 @@ class Panel:
 
     def _wire_buttons(self, pins: Pins, stack: ExitStack) -> None:
         watcher, settings = self._watcher, self._settings
-        actor = stack.enter_context(Actor("teachbox-buttons"))
+        loop_thread = stack.enter_context(LoopThread("teachbox-buttons"))
         keyed = list(enumerate(settings.buttons, 1))
         lights = Lights(
             watcher,
             {
-                Led(actor, pins.output(button.led)): partial(self._label, key, button.label)
+                Led(loop_thread, pins.output(button.led)): partial(self._label, key, button.label)
                 for key, button in keyed
                 if button.led is not None
             },
-            None if settings.led is None else Led(actor, pins.output(settings.led)),
+            None if settings.led is None else Led(loop_thread, pins.output(settings.led)),
             counts=settings.one_button is not None,
         )
-        parts = watcher, actor, lights, pins
+        parts = watcher, loop_thread, lights, pins
         for key, button in keyed:
             ClassButton(*parts, button.pin, partial(self._claim_label, key, button.label))
         if settings.one_button is not None:
@@ -79,14 +81,14 @@ class Panel:
 
         def listener(event: events.Event) -> None:
             if not isinstance(event, events.Reading):
-                actor.post(lights.hear, event)
+                loop_thread.post(lights.on_event, event)
 
         stack.callback(watcher.subscribe(listener))
 
     def _label(self, key: int, name: str | None) -> str | None:
-        roster = self._watcher.roster
-        return roster.follow(name) if name else roster.keys().get(key)
+        class_list = self._watcher.class_list
+        return class_list.follow(name) if name else class_list.keys().get(key)
 
     def _claim_label(self, key: int, name: str | None) -> str:
-        roster = self._watcher.roster
-        return roster.follow(name) if name else roster.claim_key(key)
+        class_list = self._watcher.class_list
+        return class_list.follow(name) if name else class_list.claim_key(key)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from teachbox.labels import check_label
+from teachbox.core.labels import check_label
 
 Pin = Annotated[int, Meta(ge=0, le=27)]
 Level = Literal["high", "low"]

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 from PIL.ImageDraw import ImageDraw
 
-from teachbox.arrays import Picture
+from teachbox.core.arrays import Picture
 
 MODEL = "mobilenet"
 

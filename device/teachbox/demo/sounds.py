@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from teachbox.arrays import SAMPLE_RATE, Sound
+from teachbox.core.arrays import SAMPLE_RATE, Sound
 
 Wave: TypeAlias = NDArray[np.float64]
 

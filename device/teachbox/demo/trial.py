@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teachbox.box import Box
-from teachbox.senses.base import Item
+from teachbox.pipeline.base import Item
 
 TAUGHT = 5
 TESTED = 20

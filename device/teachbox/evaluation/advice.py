@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from teachbox.wording import counted
+from teachbox.util.plural import counted
 
 if TYPE_CHECKING:
     from teachbox.evaluation.report import Report

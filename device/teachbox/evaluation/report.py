@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from teachbox.core.prediction import Prediction
 from teachbox.evaluation.advice import advise, summarise
-from teachbox.search import Prediction
 
 _SUSPECT_CONFIDENCE = 0.8
 

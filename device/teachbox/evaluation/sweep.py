@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from teachbox.search.fitting import Recipe
+from teachbox.index.building import IndexBuilder
 
 _SEGMENTS = 1, 4, 16, 64, 256
 
 
-def variants(recipe: Recipe) -> dict[int, Recipe]:
+def variants(builder: IndexBuilder) -> dict[int, IndexBuilder]:
     """The recipe itself among them."""
-    setup = recipe.setup
-    counts = {setup.segments, *(count for count in _SEGMENTS if count <= setup.model.dimension)}
+    params = builder.params
+    counts = {params.segments, *(count for count in _SEGMENTS if count <= params.model.dimension)}
     return {
-        count: replace(recipe, setup=replace(setup, segments=count)) for count in sorted(counts)
+        count: replace(builder, params=replace(params, segments=count)) for count in sorted(counts)
     }

@@ -4,9 +4,9 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
-from teachbox.arrays import Vector
-from teachbox.identity import ModelIdentity
-from teachbox.tuning import Tuning
+from teachbox.core.arrays import Vector
+from teachbox.core.model_identity import ModelIdentity
+from teachbox.core.tuning import Tuning
 
 
 class Extractor(Protocol):

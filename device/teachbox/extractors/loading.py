@@ -4,6 +4,7 @@ import os
 from importlib import resources
 from pathlib import Path
 
+from teachbox.core.model_identity import ModelIdentity
 from teachbox.errors import ModelError
 from teachbox.extractors import vectors
 from teachbox.extractors.base import Extractor
@@ -12,7 +13,6 @@ from teachbox.extractors.network import Network
 from teachbox.extractors.picture import PictureExtractor, PictureInput
 from teachbox.extractors.sound import SoundExtractor
 from teachbox.extractors.weights import Progress, read_weights
-from teachbox.identity import ModelIdentity
 
 
 def named_models() -> dict[str, Path]:

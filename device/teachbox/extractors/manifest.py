@@ -8,13 +8,13 @@ from typing import Annotated
 
 import msgspec
 
+from teachbox.core.model_identity import Medium
+from teachbox.core.tuning import Tuning
 from teachbox.errors import ModelError
 from teachbox.extractors.picture import PictureInput
 from teachbox.extractors.sound import SoundInput
 from teachbox.extractors.taps import Tap
-from teachbox.identity import Medium
-from teachbox.tomlfile import read_toml
-from teachbox.tuning import Tuning
+from teachbox.util.tomlfile import read_toml
 
 MAX_TAPS = 16
 

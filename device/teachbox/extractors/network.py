@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from teachbox.arrays import Vector
+from teachbox.core.arrays import Vector
 from teachbox.errors import ModelError
-from teachbox.extractors.runtime import Runner
+from teachbox.extractors.runtimes.base import Inference
+from teachbox.extractors.runtimes.tflite_graph import is_tflite
 from teachbox.extractors.taps import MAX_DIMENSION, Tap
-from teachbox.extractors.tflite_file import is_tflite
 
 
 class Network:
@@ -21,7 +21,7 @@ class Network:
     ) -> None:
         self._name = name
         try:
-            self._run = _open_runner(content, taps, example)
+            self._run = _open_inference(content, taps, example)
             tapped = list(zip(taps, self._run(example), strict=True))
             self._poolers = [tap.pooler(tensor.shape) for tap, tensor in tapped]
         except Exception as error:  # ONNX Runtime's errors share no narrower base
@@ -44,12 +44,12 @@ class Network:
         return [pool(tensor) for pool, tensor in zip(self._poolers, self._run(data), strict=True)]
 
 
-def _open_runner(content: bytes, taps: Sequence[Tap], example: NDArray[Any]) -> Runner:
+def _open_inference(content: bytes, taps: Sequence[Tap], example: NDArray[Any]) -> Inference:
     """Each runtime takes tens of megabytes, so only the one in use is imported."""
     if is_tflite(content):
-        from teachbox.extractors.litert import LiteRunner
+        from teachbox.extractors.runtimes.litert import LiteInference
 
-        return LiteRunner(content, taps, example)
-    from teachbox.extractors.ort import OnnxRunner
+        return LiteInference(content, taps, example)
+    from teachbox.extractors.runtimes.onnxruntime import OnnxInference
 
-    return OnnxRunner(content, taps, example)
+    return OnnxInference(content, taps, example)

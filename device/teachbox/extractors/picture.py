@@ -7,11 +7,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from teachbox.arrays import Picture, Vector
+from teachbox.core.arrays import Picture, Vector
+from teachbox.core.model_identity import ModelIdentity
+from teachbox.core.tuning import Tuning
 from teachbox.errors import InputError
 from teachbox.extractors.network import Network
-from teachbox.identity import ModelIdentity
-from teachbox.tuning import Tuning
 
 Side: TypeAlias = Annotated[int, msgspec.Meta(ge=1, le=2048)]
 Mean: TypeAlias = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]

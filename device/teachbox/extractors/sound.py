@@ -8,13 +8,13 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
-from teachbox.arrays import SAMPLE_RATE, Sound, Vector
+from teachbox.core.arrays import SAMPLE_RATE, Sound, Vector
+from teachbox.core.model_identity import ModelIdentity
+from teachbox.core.tuning import Tuning
 from teachbox.errors import InputError, ModelError
 from teachbox.extractors.network import Network
 from teachbox.extractors.taps import Index
-from teachbox.identity import ModelIdentity
 from teachbox.media.loudness import peak_power
-from teachbox.tuning import Tuning
 
 
 class SoundInput(

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from teachbox.arrays import Vector
+from teachbox.core.arrays import Vector
 
 MAX_DIMENSION = 65_536
 

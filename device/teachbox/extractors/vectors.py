@@ -6,11 +6,11 @@ import re
 import numpy as np
 from numpy.typing import ArrayLike
 
-from teachbox.arrays import Vector
+from teachbox.core.arrays import Vector
+from teachbox.core.model_identity import ModelIdentity
+from teachbox.core.tuning import Tuning
 from teachbox.errors import InputError, ModelError
 from teachbox.extractors.taps import MAX_DIMENSION
-from teachbox.identity import ModelIdentity
-from teachbox.tuning import Tuning
 
 PREFIX = "vectors:"
 

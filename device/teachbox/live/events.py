@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
-    from teachbox.search import Prediction
-    from teachbox.senses.base import Sample
+    from teachbox.core.prediction import Prediction
+    from teachbox.pipeline.base import Sample
     from teachbox.store import Take, Undone
     from teachbox.sync.state import SyncState
 

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from teachbox.box import Box
+from teachbox.core.labels import check_label
+from teachbox.core.region import Region
 from teachbox.errors import InputError, TeachboxError
-from teachbox.labels import check_label
 from teachbox.live.events import Event, Fault, TakeBegan, TakeEnded
-from teachbox.live.pending import Hold
-from teachbox.region import Region
-from teachbox.senses.base import Sample
+from teachbox.live.requests import Hold
+from teachbox.pipeline.base import Sample
+from teachbox.pipeline.teaching import MAX_COUNTED_BURSTS, Recording, make_burst
 from teachbox.sources.base import Frame
 from teachbox.store import Take
-from teachbox.teaching import WELL_KNOWN, Recording, make_burst
 
 
 class Teacher:
@@ -28,7 +28,7 @@ class Teacher:
         self._lock = threading.Lock()
 
     def begin(self, label: str, seconds: float | None) -> Hold:
-        recording = Recording(self._box.sense, self._box.region, pressed=True)
+        recording = Recording(self._box.modality, self._box.region, pressed=True)
         hold = Hold(check_label(label), recording, seconds)
         with self._lock:
             if self.current:
@@ -54,8 +54,8 @@ class Teacher:
         if not samples:
             nothing = "heard" if self._box.store.model.medium == "sound" else "seen"
             raise InputError(f'Nothing was {nothing}, so "{label}" was not taught.')
-        known = self._box.store.count_bursts(label, up_to=WELL_KNOWN)
-        burst = make_burst(self._box.sense, samples, known=known, rotate=self.rotate)
+        known = self._box.store.count_bursts(label, up_to=MAX_COUNTED_BURSTS)
+        burst = make_burst(self._box.modality, samples, known=known, rotate=self.rotate)
         return self._box.add(label, [burst], region)
 
     def close(self) -> None:

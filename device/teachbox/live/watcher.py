@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING
 from teachbox.box import Box
 from teachbox.errors import InputError, SourceError, TeachboxError
 from teachbox.live import events
+from teachbox.live.class_list import ClassList
 from teachbox.live.events import Event, Reading, Verdict
-from teachbox.live.pending import Hold, Trigger
-from teachbox.live.roster import Roster
+from teachbox.live.requests import Hold, Trigger
 from teachbox.live.teacher import Teacher
-from teachbox.sources.base import Frame, Gap
+from teachbox.pipeline.tracking import Step, Tracker
+from teachbox.sources.base import Frame, MissingFrame
 from teachbox.store import Undone
 from teachbox.sync.settings import SyncSettings
-from teachbox.tracking import Step, Tracker
 
 if TYPE_CHECKING:
     from teachbox.sync.state import SyncState
@@ -56,7 +56,7 @@ class Watcher:
         self.box = box
         self.medium = box.store.model.medium
         self.take_seconds = _TAKE_SECONDS.get(self.medium, 0.0)  # of a take that nobody holds
-        self.roster = Roster(box.store, classes, background)
+        self.class_list = ClassList(box.store, classes, background)
         self.teacher = Teacher(box, self.emit, rotate=rotate)
         self.sync_settings = sync or SyncSettings()
         self.region = box.region
@@ -78,7 +78,7 @@ class Watcher:
 
     @property
     def classes(self) -> dict[str, int]:
-        return self.roster.classes
+        return self.class_list.classes
 
     @property
     def teaching(self) -> str | None:
@@ -149,7 +149,7 @@ class Watcher:
         with self._refreshing:
             self._refreshed = time.monotonic()
             try:
-                changed = self.roster.refresh()
+                changed = self.class_list.refresh()
                 self.region = self.box.region
             except TeachboxError as error:
                 log.debug("%s: %s", self.name, error)  # classifying reports it, and ends the run
@@ -167,7 +167,7 @@ class Watcher:
             self._pushed = time.monotonic()
             self._process(replace(frame, continues=False) if taking_over else frame, live=True)
 
-    def process(self, arrival: Frame | Gap, *, live: bool) -> None:
+    def process(self, arrival: Frame | MissingFrame, *, live: bool) -> None:
         """The live loop's one step."""
         with self._processing:
             if time.monotonic() - self._pushed < _PUSH_SECONDS:
@@ -197,11 +197,11 @@ class Watcher:
         if not frame.continues or (self._tracker and self._tracker.region != self.region):
             self._end_run(live=live)
         self._tracker = self._tracker or Tracker(
-            self.box.sense,
+            self.box.modality,
             self.box.index,
             self.region,
             live=live,
-            before_classifying=lambda: self._keep_fresh(self.roster.outdated),
+            before_classifying=lambda: self._keep_fresh(self.class_list.outdated),
         )
         self.frame = frame
         self.frame_count += 1
@@ -258,11 +258,11 @@ class Watcher:
     def _answer(self, trigger: Trigger) -> None:
         self._triggers.remove(trigger)
         verdict = Verdict(None, None, 0.0, trigger.asked)
-        if answer := self.box.sense.verdict(trigger.answers):
+        if answer := self.box.modality.verdict(trigger.answers):
             label = self._unless_background(answer.label)
             verdict = Verdict(label, answer.best, answer.confidence, trigger.asked)
         self.emit(verdict)
         trigger.verdict.set_result(verdict)
 
     def _unless_background(self, label: str | None) -> str | None:
-        return None if label in self.roster.background else label
+        return None if label in self.class_list.background else label

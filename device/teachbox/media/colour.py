@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from teachbox.arrays import Picture
+from teachbox.core.arrays import Picture
 from teachbox.errors import InputError
 
 if TYPE_CHECKING:

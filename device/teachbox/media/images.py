@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from teachbox.arrays import Picture
+from teachbox.core.arrays import Picture
+from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.errors import InputError
 from teachbox.media.colour import array_to_rgb, image_to_rgb
-from teachbox.region import WHOLE_FRAME, Region
 
 Size: TypeAlias = tuple[int, int]  # width, height
 
@@ -76,12 +76,12 @@ def is_still(data: bytes) -> bool:
     return True
 
 
-def fit(picture: Picture, region: Region, size: Size) -> Picture:
+def crop_and_resize(picture: Picture, region: Region, size: Size) -> Picture:
     """Crop to the region and squash to the size. Every frame and file passes through here."""
-    from teachbox.media.squash import squash  # loads numba
+    from teachbox.media.resize import resize_bilinear  # loads numba
 
     height, width, _ = picture.shape
-    return squash(picture, region.pixels(width, height), size)
+    return resize_bilinear(picture, region.pixels(width, height), size)
 
 
 def turn(picture: Picture, degrees: int) -> Picture:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from teachbox.arrays import Sound
+from teachbox.core.arrays import Sound
 
 HOP = 256  # samples: 16 ms
 _MOMENT = 4  # hops

@@ -12,7 +12,7 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from teachbox.arrays import SAMPLE_RATE, Sound
+from teachbox.core.arrays import SAMPLE_RATE, Sound
 from teachbox.errors import InputError
 
 MIN_RATE, MAX_RATE = 1_000, 768_000

@@ -10,7 +10,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from teachbox.arrays import Picture
+from teachbox.core.arrays import Picture
 from teachbox.errors import InputError
 from teachbox.media.images import turn
 

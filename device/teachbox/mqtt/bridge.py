@@ -9,15 +9,15 @@ from paho.mqtt.client import MQTTMessage
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from teachbox.errors import InputError, TeachboxError
-from teachbox.live.actor import Actor
 from teachbox.live.events import Fault
-from teachbox.live.station import Station
+from teachbox.live.runner import Runner
 from teachbox.live.watcher import Watcher
+from teachbox.mqtt.connection import Connection
 from teachbox.mqtt.discovery import Topics
-from teachbox.mqtt.link import Link
-from teachbox.mqtt.names import device_id
-from teachbox.mqtt.reporter import Reporter
+from teachbox.mqtt.ids import device_id
+from teachbox.mqtt.publisher import Publisher
 from teachbox.mqtt.settings import MqttSettings
+from teachbox.util.loop_thread import LoopThread
 
 log = logging.getLogger(__name__)
 
@@ -42,15 +42,15 @@ _COMMANDS: dict[str, Callable[[Watcher, bytes], object]] = {
 class Bridge:
     """Connected from enter to exit, as far as the broker allows; it never holds up a watcher."""
 
-    def __init__(self, station: Station, settings: MqttSettings) -> None:
-        self._watchers = station.watchers
+    def __init__(self, runner: Runner, settings: MqttSettings) -> None:
+        self._watchers = runner.watchers
         self._settings = settings
         stores = [watcher.box.store for watcher in self._watchers.values()]
         device = settings.device or device_id(stores)
         self.topics = Topics(settings.prefix, settings.discovery_prefix, device)
 
     def __enter__(self) -> Self:
-        topics, settings, actor = self.topics, self._settings, Actor("teachbox-mqtt")
+        topics, settings, loop_thread = self.topics, self._settings, LoopThread("teachbox-mqtt")
         subscriptions = {
             # A command that its sender retains is marked so even when it arrives at once, as it
             # does when a bridge between two brokers replays it.
@@ -60,17 +60,21 @@ class Bridge:
                 retainHandling=SubscribeOptions.RETAIN_DO_NOT_SEND
             ),
         }
-        self._link = Link(settings, actor, topics.status, subscriptions, self._receive)
-        reporters = {
-            watcher: Reporter(watcher, actor, self._link, topics, discoverable=settings.discovery)
+        self._connection = Connection(
+            settings, loop_thread, topics.status, subscriptions, self._receive
+        )
+        publishers = {
+            watcher: Publisher(
+                watcher, loop_thread, self._connection, topics, discoverable=settings.discovery
+            )
             for watcher in self._watchers.values()
         }
         with ExitStack() as stack:
-            for watcher, reporter in reporters.items():
-                actor.post(reporter.start)  # first, so that all else finds the topics known
-                stack.callback(watcher.subscribe(reporter.hear))
-            stack.enter_context(self._link)
-            stack.enter_context(actor)
+            for watcher, publisher in publishers.items():
+                loop_thread.post(publisher.start)  # first, so that all else finds the topics known
+                stack.callback(watcher.subscribe(publisher.on_event))
+            stack.enter_context(self._connection)
+            stack.enter_context(loop_thread)
             self._stack = stack.pop_all()
         return self
 
@@ -82,16 +86,18 @@ class Bridge:
         stored = message.retain and message.payload
         if message.topic == self.topics.home_assistant_status:
             if message.payload == b"online":
-                self._link.resend()
+                self._connection.resend()
         elif leaf in _COMMANDS:
             if message.retain:
                 log.warning("The command on %s is ignored, because it is retained.", message.topic)
             elif watcher := self._watchers.get(name):
-                self._obey(watcher, leaf, bytes(message.payload))
-        elif leaf in _KEPT and stored and message.topic not in self._link.kept:
-            self._link.erase(message.topic)  # left by a class or watcher that is no more
+                self._run_command(watcher, leaf, bytes(message.payload))
+        elif leaf in _KEPT and stored and message.topic not in self._connection.kept:
+            self._connection.clear_retained(
+                message.topic
+            )  # left by a class or watcher that is no more
 
-    def _obey(self, watcher: Watcher, command: str, payload: bytes) -> None:
+    def _run_command(self, watcher: Watcher, command: str, payload: bytes) -> None:
         try:
             _COMMANDS[command](watcher, payload)
         except TeachboxError as error:

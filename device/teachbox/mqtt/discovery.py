@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from teachbox.labels import MAX_LABEL_LENGTH
+from teachbox.core.labels import MAX_LABEL_LENGTH
 
 EVENT_TYPES = ("recognised", "verdict", "taught", "undone", "fault")
 MAX_CLASSES = 100  # with entities of their own

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from teachbox.arrays import Picture, Sound
+from teachbox.core.arrays import Picture, Sound
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +18,7 @@ class Frame:
 
 
 @dataclass(frozen=True, slots=True)
-class Gap:
+class MissingFrame:
     """Stands in for a frame that did not come: a live source is lost, or a file is unreadable."""
 
     reason: str  # one plain sentence, free of passwords
@@ -28,7 +28,7 @@ class Source(Protocol):
     """A live source yields its newest picture or all new sound; any other yields every frame.
 
     A live source never ends by itself and never blocks for long: while it is lost it yields a
-    `Gap` at least once a second, and keeps reopening the device.
+    `MissingFrame` at least once a second, and keeps reopening the device.
     """
 
     @property
@@ -38,7 +38,7 @@ class Source(Protocol):
     @property
     def live(self) -> bool: ...
 
-    def __iter__(self) -> Iterator[Frame | Gap]: ...
+    def __iter__(self) -> Iterator[Frame | MissingFrame]: ...
 
     def close(self) -> None:
         """End the iteration promptly and free the device. Any thread may call it, and again."""

@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.errors import InputError
-from teachbox.media.files import VIDEOS
 from teachbox.media.images import Size, is_still, load_picture
-from teachbox.region import WHOLE_FRAME, Region
-from teachbox.sources.base import Frame, Gap
+from teachbox.media.walk import VIDEOS
+from teachbox.sources.base import Frame, MissingFrame
 
 
 def picture_frames(
@@ -27,7 +27,7 @@ def picture_frames(
 
 
 class FileSource:
-    """Reads files of any medium one after another; one that is unreadable becomes a `Gap`."""
+    """Reads files of any medium one after another; an unreadable one becomes a `MissingFrame`."""
 
     live = False
 
@@ -39,7 +39,7 @@ class FileSource:
         self._read = read
         self._closed = False
 
-    def __iter__(self) -> Iterator[Frame | Gap]:
+    def __iter__(self) -> Iterator[Frame | MissingFrame]:
         for path in self._paths:
             if self._closed:
                 return
@@ -49,7 +49,7 @@ class FileSource:
                         return
                     yield frame
             except InputError as error:
-                yield Gap(str(error))
+                yield MissingFrame(str(error))
 
     def close(self) -> None:
         self._closed = True

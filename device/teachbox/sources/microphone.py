@@ -6,7 +6,7 @@ from collections.abc import Generator
 from contextlib import closing
 from typing import Any
 
-from teachbox.arrays import Sound
+from teachbox.core.arrays import Sound
 from teachbox.errors import SourceError
 from teachbox.media.sound import Resampler
 

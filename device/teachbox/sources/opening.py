@@ -8,16 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from teachbox.core.model_identity import Medium
 from teachbox.errors import SourceError
-from teachbox.identity import Medium
-from teachbox.media.files import walk
-from teachbox.sources import address
+from teachbox.media.walk import walk
+from teachbox.sources import url
 from teachbox.sources.settings import SourceSettings
 
 if TYPE_CHECKING:
-    from teachbox.arrays import Picture
+    from teachbox.core.arrays import Picture
     from teachbox.sources.base import Frame, Source
-    from teachbox.sources.live import Connect
+    from teachbox.sources.reconnecting import Connect
 
 _CAMERA = re.compile(r"(picamera|webcam)(?::([0-9]{1,3}))?|([0-9]{1,3})")
 _DEFAULTS = SourceSettings()
@@ -33,7 +33,7 @@ def open_source(spec: str | None, medium: Medium, settings: SourceSettings = _DE
         return open_sound_source(spec, settings)
 
     from teachbox.sources.files import FileSource
-    from teachbox.sources.live import LiveSource
+    from teachbox.sources.reconnecting import LiveSource
 
     if spec is not None and not is_live(spec):
         if next(walk([spec], medium), None) is None:
@@ -51,7 +51,7 @@ def is_live(spec: str | None) -> bool:
 
 def redact(spec: str) -> str:
     """The spec, fit for showing and logging."""
-    return address.redact(spec) if is_live(spec) else spec
+    return url.redact(spec) if is_live(spec) else spec
 
 
 def _turned(path: Path, degrees: int) -> "Iterator[Frame]":
@@ -87,8 +87,8 @@ def _connection(spec: str, settings: SourceSettings) -> "tuple[str, Connect]":
         device = found[number]
     elif spec.startswith("/dev/"):
         device = spec
-    elif address.is_address(spec):
-        return redact(spec), partial(stream.stream_captures, address.escape(spec), settings)
+    elif url.is_address(spec):
+        return redact(spec), partial(stream.stream_captures, url.escape(spec), settings)
     else:
         raise SourceError(
             f"There is no file or folder {spec}; other sources are picamera, webcam, /dev/video0 "

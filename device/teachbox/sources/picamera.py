@@ -9,7 +9,7 @@ from typing import Any
 
 from teachbox.errors import SourceError
 from teachbox.media.images import Size, turn
-from teachbox.sources.live import OPENING, Capture
+from teachbox.sources.reconnecting import OPENING, Capture
 from teachbox.sources.settings import SourceSettings
 
 NAME = "the Pi camera"

@@ -4,15 +4,15 @@ import os
 from collections.abc import Generator, Iterable, Iterator
 from functools import partial
 
-from teachbox.arrays import SAMPLE_RATE, Sound
+from teachbox.core.arrays import SAMPLE_RATE, Sound
 from teachbox.errors import InputError, SourceError
-from teachbox.media.files import walk
 from teachbox.media.sound import decode, read_sound
-from teachbox.sources import address
+from teachbox.media.walk import walk
+from teachbox.sources import url
 from teachbox.sources.base import Frame, Source
 from teachbox.sources.files import FileSource
-from teachbox.sources.live import Connect, LiveSource
 from teachbox.sources.opening import is_live
+from teachbox.sources.reconnecting import Connect, LiveSource
 from teachbox.sources.settings import SourceSettings
 
 SHORTEST_CLIP = 0.04  # seconds
@@ -27,9 +27,9 @@ def open_sound_source(spec: str | None, settings: SourceSettings) -> Source:
             raise SourceError(f"There are no sounds or videos in {spec}.")
         return FileSource(spec, walk([spec], "sound"), sound_frames)
     connect: Connect
-    if spec is not None and address.is_address(spec):
-        name = address.redact(spec)
-        connect = partial(_stream_blocks, address.escape(spec), settings)
+    if spec is not None and url.is_address(spec):
+        name = url.redact(spec)
+        connect = partial(_stream_blocks, url.escape(spec), settings)
     else:
         from teachbox.sources.microphone import Microphone
 
@@ -62,4 +62,4 @@ def _stream_blocks(spec: str, settings: SourceSettings) -> Generator[Sound, None
         try:
             yield from decode(container, _BLOCK)
         except InputError as error:
-            raise SourceError(f"Can't read {address.redact(spec)}: {error}") from None
+            raise SourceError(f"Can't read {url.redact(spec)}: {error}") from None

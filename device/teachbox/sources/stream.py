@@ -12,13 +12,13 @@ from typing import Any, Literal, TypeAlias
 import av
 from av.container import InputContainer
 
-from teachbox.arrays import Picture
+from teachbox.core.arrays import Picture
 from teachbox.errors import SourceError
 from teachbox.media.images import turn
 from teachbox.media.video import DECODER_OPTIONS, Converter
-from teachbox.sources.address import escape, redact
-from teachbox.sources.live import OPENING, Capture
+from teachbox.sources.reconnecting import OPENING, Capture
 from teachbox.sources.settings import SourceSettings
+from teachbox.sources.url import escape, redact
 
 _Packet: TypeAlias = "av.Packet[Any]"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import av
 
 from teachbox.errors import SourceError
-from teachbox.sources.live import Capture
+from teachbox.sources.reconnecting import Capture
 from teachbox.sources.settings import SourceSettings
 from teachbox.sources.stream import video_captures
 

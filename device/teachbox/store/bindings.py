@@ -4,8 +4,8 @@ import sqlite3
 from collections import Counter
 from typing import NamedTuple
 
+from teachbox.core.labels import check_label
 from teachbox.errors import StoreError
-from teachbox.labels import check_label
 from teachbox.store.database import Database
 
 

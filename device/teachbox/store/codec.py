@@ -4,9 +4,9 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from teachbox.arrays import Vectors
+from teachbox.core.arrays import Vectors
+from teachbox.core.model_identity import ModelIdentity
 from teachbox.errors import InputError
-from teachbox.identity import ModelIdentity
 
 LARGEST_VALUE = 1e15  # sums of squares must stay finite in float32
 

@@ -14,10 +14,10 @@ from typing import Any
 
 import msgspec
 
-from teachbox.durable import sync_folder
+from teachbox.core.model_identity import ModelIdentity
 from teachbox.errors import StoreError
-from teachbox.identity import ModelIdentity
-from teachbox.store.history import outbid
+from teachbox.store.clock import stamp_after
+from teachbox.util.atomic_write import sync_folder
 
 FORMAT = 1
 CATALOGUE = "catalogue.sqlite"
@@ -47,7 +47,7 @@ class Database:
     def create(self, model: ModelIdentity) -> None:
         """Make an empty store, unless another process has just done so."""
         schema = Path(__file__).with_name("schema.sql").read_text()
-        with self._plain_errors():
+        with self._translate_errors():
             self._create_folder()
             self._create_file()
             with self.writing() as db:
@@ -91,7 +91,7 @@ class Database:
     def model(self) -> ModelIdentity | None:
         """The model of the store that is here, or None if there is none yet."""
         present = False
-        with self._plain_errors(), suppress(FileNotFoundError):
+        with self._translate_errors(), suppress(FileNotFoundError):
             established = (self.folder / SEGMENTS).exists()
             # Opening an empty file would make SQLite delete the log beside it.
             present = self._file.stat().st_size > 0
@@ -135,7 +135,7 @@ class Database:
     def connection(self, *, to_write: bool = False) -> Iterator[sqlite3.Connection]:
         """A connection outside any transaction; whatever is left uncommitted is rolled back."""
         self.require_open()
-        with self._plain_errors():
+        with self._translate_errors():
             db, reusable = self._borrow(to_write)
             try:
                 yield db
@@ -204,14 +204,14 @@ class Database:
             db.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops at the disk's cache
             db.execute("PRAGMA secure_delete = ON")
             db.execute(f"PRAGMA journal_size_limit = {_KEPT_LOG_BYTES}")
-            db.create_function("outbid", 2, outbid, deterministic=True)
+            db.create_function("stamp_after", 2, stamp_after, deterministic=True)
         except BaseException:
             db.close()
             raise
         return db
 
     @contextmanager
-    def _plain_errors(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

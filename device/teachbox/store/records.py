@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from teachbox.arrays import Vectors
+    from teachbox.core.arrays import Vectors
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,12 +4,12 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from teachbox.arrays import Vectors
-from teachbox.identity import ModelIdentity
+from teachbox.core.arrays import Vectors
+from teachbox.core.model_identity import ModelIdentity
+from teachbox.store.clock import Change, includes, latest_change
 from teachbox.store.codec import Codec
 from teachbox.store.database import Database
-from teachbox.store.erasure import last_erasure
-from teachbox.store.history import Change, includes, latest_change
+from teachbox.store.purge import last_erasure
 
 
 class Entry(NamedTuple):

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from teachbox.errors import StoreError, TeachboxError
-from teachbox.store import Store, erasure
-from teachbox.sync.host import lately_called
+from teachbox.store import Store, purge
 from teachbox.sync.opening import is_link, known_remotes, open_remote
-from teachbox.sync.remote import Remote, Tally
+from teachbox.sync.peer.server import lately_called
+from teachbox.sync.remote import Remote, SyncCounts
 from teachbox.sync.settings import SyncSettings
 from teachbox.sync.state import Status, SyncState
 
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 PEER_SECONDS = 0.5  # between calls to a paired device
 
-_GLANCE_SECONDS = 0.25  # between looks at the store itself
+_POLL_SECONDS = 0.25  # between looks at the store itself
 _LONGEST_WAIT, _LONGEST_PEER_WAIT = 900, 30
 _PARTING_SECONDS = 2
 
@@ -69,16 +69,16 @@ class Syncer:
     def _supervise(self) -> None:
         """Keep up with pairings, which another process may make or end at any time."""
         try:
-            erasure.scrub(self._store.database)  # in case a power cut interrupted a purge
+            purge.finish_purge(self._store.database)  # in case a power cut interrupted a purge
         except StoreError as error:
             logger.warning("%s", error)
         while not self._stop.is_set():
             with suppress(StoreError):  # the workers and the live loop report it
                 self._serving = lately_called(self._store)
-                self._employ(known_remotes(self._store, self._settings))
-            self._stop.wait(2 * _GLANCE_SECONDS)
+                self._reconcile_workers(known_remotes(self._store, self._settings))
+            self._stop.wait(2 * _POLL_SECONDS)
 
-    def _employ(self, remotes: set[tuple[str, SyncSettings]]) -> None:
+    def _reconcile_workers(self, remotes: set[tuple[str, SyncSettings]]) -> None:
         with self._lock:
             for remote in self._workers.keys() - remotes:
                 self._workers.pop(remote).stop.set()
@@ -88,13 +88,13 @@ class Syncer:
                     target=self._work, args=(*remote, worker), name="sync remote", daemon=True
                 )
                 worker.thread.start()
-            self._publish(Tally())
+            self._publish(SyncCounts())
 
     def _work(self, spec: str, settings: SyncSettings, worker: _Worker) -> None:
         try:
             remote = open_remote(spec, settings)
         except TeachboxError as error:
-            self._report(worker, str(error), Tally())
+            self._report(worker, str(error), SyncCounts())
             return
         interval, longest = settings.interval, _LONGEST_WAIT
         if is_link(spec):
@@ -111,21 +111,21 @@ class Syncer:
                     worker.stop.wait(back_off(failures, longest))
 
     def _sync(self, remote: Remote, worker: _Worker) -> bool:
-        tally = Tally()
+        counts = SyncCounts()
         try:
-            sync_once(self._store, remote, tally)
+            sync_once(self._store, remote, counts)
         except Exception as error:  # a device left alone must outlive even a fault of ours
             expected = isinstance(error, TeachboxError)
             trouble = str(error) if expected else f"Sync with {remote.name} failed unexpectedly."
-            self._report(worker, trouble, tally, None if expected else error)
+            self._report(worker, trouble, counts, None if expected else error)
             return False
-        self._report(worker, next(iter(tally.problems), ""), tally)
+        self._report(worker, next(iter(counts.problems), ""), counts)
         return True
 
     def _rest(self, worker: _Worker, seconds: float, sequence: int | None) -> None:
         """Until the time is up or the store has changed."""
         deadline = time.monotonic() + seconds
-        while not worker.stop.wait(_GLANCE_SECONDS):
+        while not worker.stop.wait(_POLL_SECONDS):
             if time.monotonic() >= deadline or self._sequence() != sequence:
                 return
 
@@ -135,33 +135,33 @@ class Syncer:
         return None
 
     def _report(
-        self, worker: _Worker, trouble: str, tally: Tally, error: Exception | None = None
+        self, worker: _Worker, trouble: str, counts: SyncCounts, error: Exception | None = None
     ) -> None:
         with self._lock:
             if not (worker.stop.is_set() or self._stop.is_set()):
                 if trouble and trouble != worker.trouble:
                     logger.warning("%s", trouble, exc_info=error)
                 worker.trouble = trouble
-                self._publish(tally)
+                self._publish(counts)
 
-    def _publish(self, tally: Tally) -> None:
+    def _publish(self, counts: SyncCounts) -> None:
         troubles = [worker.trouble for worker in self._workers.values()]
         detail = next(filter(None, troubles), "")
         status: Status = "serving" if self._serving else "off"
         if troubles:
             status = "failed" if detail else "syncing" if None in troubles else "synced"
-        received, sent = self.state.received + tally.received, self.state.sent + tally.sent
+        received, sent = self.state.received + counts.received, self.state.sent + counts.sent
         if (state := SyncState(status, detail, received, sent)) != self.state:
             self.state = state
             self._on_state(state)
 
 
-def sync_once(store: Store, remote: Remote, tally: Tally) -> None:
+def sync_once(store: Store, remote: Remote, counts: SyncCounts) -> None:
     """Exchange all that is new, and finish any purge that has arrived."""
     try:
-        remote.sync(store, tally)
+        remote.sync(store, counts)
     finally:
-        erasure.scrub(store.database)
+        purge.finish_purge(store.database)
 
 
 def back_off(failures: int, longest: float) -> float:

@@ -9,18 +9,18 @@ from typing import Annotated, Protocol, TypeVar
 
 import msgspec
 
+from teachbox.core.model_identity import ModelIdentity
 from teachbox.errors import InputError, ModelError, SyncError
-from teachbox.identity import ModelIdentity
-from teachbox.store.catalogue import same_model
-from teachbox.store.parcel import (
+from teachbox.store.changeset import (
     MAX_STATES,
-    Body,
-    Parcel,
-    State,
-    States,
+    Changeset,
+    ExampleData,
+    ExampleState,
+    ExampleStates,
     check_states,
-    checked_parcel,
+    checked_changeset,
 )
+from teachbox.store.store import same_model
 
 FORMAT = 1
 SUFFIX = ".teachbox"
@@ -45,15 +45,15 @@ class Readable(Protocol):
 
 
 class _Contents(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    states: States
+    states: ExampleStates
     last: bool
 
 
-_Bodies = Annotated[list[Body], msgspec.Meta(max_length=MAX_STATES)]
+_Bodies = Annotated[list[ExampleData], msgspec.Meta(max_length=MAX_STATES)]
 
 
 def write_bundle(
-    model: ModelIdentity, parcels: Iterable[tuple[Parcel, bool]]
+    model: ModelIdentity, changesets: Iterable[tuple[Changeset, bool]]
 ) -> Generator[bytes, None, None]:
     """A bundle's bytes, from parcels that each say whether they are the last."""
     digest = _MAGIC + _NUMBER.pack(FORMAT)
@@ -66,14 +66,14 @@ def write_bundle(
         return _NUMBER.pack(len(packed)) + packed + digest
 
     yield frame(model)
-    for parcel, last in parcels:
-        yield frame(_Contents(parcel.states, last))
-        yield frame(list(parcel.bodies.values()))
+    for changeset, last in changesets:
+        yield frame(_Contents(changeset.states, last))
+        yield frame(list(changeset.bodies.values()))
 
 
-def small_bundle(model: ModelIdentity, parcel: Parcel) -> bytes:
+def small_bundle(model: ModelIdentity, changeset: Changeset) -> bytes:
     """A bundle of one parcel, as sync uses."""
-    return b"".join(write_bundle(model, [(parcel, True)]))
+    return b"".join(write_bundle(model, [(changeset, True)]))
 
 
 class BundleReader:
@@ -98,22 +98,24 @@ class BundleReader:
     def require(self, model: ModelIdentity) -> None:
         require_model(f"The bundle {self._name}", self.model, model)
 
-    def parcels(self) -> Iterator[Parcel]:
+    def changesets(self) -> Iterator[Changeset]:
         last = False
         while not last:
             contents = self._contents()
             last = contents.last
-            yield self._parcel(contents)
+            yield self._changeset(contents)
 
-    def only_parcel(self, worth_reading: Callable[[list[State]], bool] | None = None) -> Parcel:
+    def only_changeset(
+        self, worth_reading: Callable[[list[ExampleState]], bool] | None = None
+    ) -> Changeset:
         """The parcel of a small bundle; without its bodies if they are not worth reading."""
         contents = self._contents()
         if not contents.last:
             raise BundleError(f"The bundle {self._name} is an export; import it instead.")
         has_bodies = any(state.size for state in contents.states)
         if has_bodies and worth_reading and not worth_reading(contents.states):
-            return Parcel(contents.states, {})
-        return self._parcel(contents)
+            return Changeset(contents.states, {})
+        return self._changeset(contents)
 
     def _contents(self) -> _Contents:
         with self._checking():
@@ -123,14 +125,14 @@ class BundleReader:
             check_states(contents.states)
         return contents
 
-    def _parcel(self, contents: _Contents) -> Parcel:
+    def _changeset(self, contents: _Contents) -> Changeset:
         from teachbox.store.codec import Codec  # a sync with nothing new needs no numpy
 
         with self._checking():
-            bodies: list[Body] = self._frame(_Bodies)
+            bodies: list[ExampleData] = self._frame(_Bodies)
             if contents.last and self._stream.read(1):
                 raise InputError("Something follows its end.")
-            return checked_parcel(contents.states, bodies, Codec(self.model))
+            return checked_changeset(contents.states, bodies, Codec(self.model))
 
     def _frame(self, kind: type[T], limit: int = MAX_FRAME_BYTES) -> T:
         too_large = InputError(f"A frame is cut or has more than {limit:,} bytes.")

@@ -7,28 +7,28 @@ from msgspec.structs import replace
 
 from teachbox.errors import SyncError
 from teachbox.store import Store
-from teachbox.sync.link import SCHEME, Link, paired
+from teachbox.sync.peer.pairing import SCHEME, PairingLink, paired
 from teachbox.sync.remote import Remote
 from teachbox.sync.settings import SyncSettings
 
 
 def open_remote(spec: str, settings: SyncSettings) -> Remote:
     """Touches neither disk nor network yet."""
-    from teachbox.sync.mirror import Mirror
+    from teachbox.sync.storage.remote import StorageRemote
 
     if is_link(spec):
-        from teachbox.sync.peer import Peer
+        from teachbox.sync.peer.client import Peer
 
-        return Peer(Link.parse(spec), settings)
+        return Peer(PairingLink.parse(spec), settings)
     if spec.startswith("s3://"):
-        from teachbox.sync.bucket import Bucket
+        from teachbox.sync.storage.s3 import Bucket
 
-        return Mirror(Bucket(spec, settings.endpoint), settings)
+        return StorageRemote(Bucket(spec, settings.endpoint), settings)
     if "://" in spec or "\0" in spec or not spec.strip():  # not echoed: it may hold a password
         raise SyncError(f"A remote is a folder, s3://bucket/prefix or a {SCHEME} pairing link.")
-    from teachbox.sync.folder import Folder
+    from teachbox.sync.storage.folder import Folder
 
-    return Mirror(Folder(Path(expanduser(spec))), settings)  # noqa: PTH111 (pathlib's can raise)
+    return StorageRemote(Folder(Path(expanduser(spec))), settings)  # noqa: PTH111 (pathlib's can raise)
 
 
 def known_remotes(store: Store, settings: SyncSettings) -> set[tuple[str, SyncSettings]]:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from teachbox.identity import ModelIdentity
+from teachbox.core.model_identity import ModelIdentity
 from teachbox.store import Store
 
 
 @dataclass(slots=True)
-class Tally:
+class SyncCounts:
     """What one sync did."""
 
     received: int = 0  # examples that arrived or changed
@@ -24,7 +24,7 @@ class Remote(Protocol):
     def model(self) -> ModelIdentity | None:
         """The model of the examples there, or None if there are none."""
 
-    def sync(self, store: Store, tally: Tally) -> None:
+    def sync(self, store: Store, counts: SyncCounts) -> None:
         """Exchange all that is new, counting as it goes, so that a failure loses no count."""
 
     def close(self) -> None: ...

@@ -13,8 +13,8 @@ from functools import cached_property
 from ipaddress import ip_address
 from pathlib import Path
 
-from teachbox.durable import whole_file
 from teachbox.errors import ConfigError
+from teachbox.util.atomic_write import whole_file
 from teachbox.web.addresses import network_addresses, own_names
 from teachbox.web.settings import WebSettings
 
@@ -47,13 +47,13 @@ class Credentials:
         return _read_token(self._made_once(self._sync_token, _new_token))
 
     def unpair(self) -> None:
-        with _plain_errors(self._sync_token):
+        with _translate_errors(self._sync_token):
             self._sync_token.unlink(missing_ok=True)
 
     def tls_context(self, settings: WebSettings) -> ssl.SSLContext:
         certificate = self._certificate(settings)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        with _plain_errors(f"{certificate}{f' or {settings.key}' if settings.key else ''}"):
+        with _translate_errors(f"{certificate}{f' or {settings.key}' if settings.key else ''}"):
             context.load_cert_chain(certificate, settings.key, password="")  # or it would prompt
         return context
 
@@ -68,7 +68,7 @@ class Credentials:
         return self._made_once(self.folder / "certificate.pem", lambda: _self_signed(settings))
 
     def _made_once(self, path: Path, make: Callable[[], bytes]) -> Path:
-        with _plain_errors(path):
+        with _translate_errors(path):
             if not path.exists():
                 # deploy.sh shares the state folder between the service and its admin, by setgid.
                 state = self.folder.parent
@@ -85,7 +85,7 @@ def _new_token() -> bytes:
 
 
 def _read_token(path: Path) -> str:
-    with _plain_errors(path):
+    with _translate_errors(path):
         token = path.read_text("utf-8-sig", "replace").strip()
     if not re.fullmatch(r"[A-Za-z0-9_-]{16,200}", token):
         raise ConfigError(
@@ -95,7 +95,7 @@ def _read_token(path: Path) -> str:
 
 
 @contextmanager
-def _plain_errors(file: Path | str) -> Iterator[None]:
+def _translate_errors(file: Path | str) -> Iterator[None]:
     try:
         yield
     except ssl.SSLError:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from aiohttp import web
 
 from teachbox.live import events
-from teachbox.live.station import Station
-from teachbox.web.exchange import reply
-from teachbox.web.view import View
+from teachbox.live.runner import Runner
+from teachbox.web.api.context import WatcherContext
+from teachbox.web.api.requests import reply
 
 _HELP = {
     "frames_total": "Frames or blocks of sound that were processed.",
@@ -27,26 +27,26 @@ _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 
 
 class Monitor:
-    def __init__(self, station: Station, views: Sequence[View]) -> None:
-        self._station = station
-        self._views = views
+    def __init__(self, runner: Runner, contexts: Sequence[WatcherContext]) -> None:
+        self._runner = runner
+        self._views = contexts
         self._heard: Counter[tuple[str, type, str | None]] = Counter()
 
-    def hear(self, name: str, event: events.Event) -> None:
+    def on_event(self, name: str, event: events.Event) -> None:
         if isinstance(event, events.Changed):
             self._heard[name, events.Changed, event.label] += 1
         elif isinstance(event, events.Verdict | events.Fault):
             self._heard[name, type(event), None] += 1
 
     async def health(self, request: web.Request) -> web.Response:
-        healthy = self._station.healthy
+        healthy = self._runner.healthy
         return reply({"healthy": healthy}, 200 if healthy else 503)
 
     async def metrics(self, request: web.Request) -> web.Response:
         samples = defaultdict(list)
-        for view in self._views:
-            for metric, label, value in self._measure(view):
-                tags = f'watcher="{view.watcher.name}"'
+        for context in self._views:
+            for metric, label, value in self._measure(context):
+                tags = f'watcher="{context.watcher.name}"'
                 tags += f',label="{label.translate(_ESCAPES)}"' if label else ""
                 samples[metric].append(f"teachbox_{metric}{{{tags}}} {float(value)}\n")
         text = "".join(
@@ -57,16 +57,16 @@ class Monitor:
         )
         return web.Response(text=text, content_type="text/plain; version=0.0.4")
 
-    def _measure(self, view: View) -> Iterator[tuple[str, str | None, float]]:
-        watcher, reading = view.watcher, view.watcher.reading
+    def _measure(self, context: WatcherContext) -> Iterator[tuple[str, str | None, float]]:
+        watcher, reading = context.watcher, context.watcher.reading
         yield "frames_total", None, watcher.frame_count
         yield "frame_rate", None, round(watcher.frame_rate, 2)
         yield "source_up", None, watcher.frame is not None
         yield "confidence", None, round(reading.confidence, 4) if reading else 0
         yield "verdicts_total", None, self._heard[watcher.name, events.Verdict, None]
         yield "faults_total", None, self._heard[watcher.name, events.Fault, None]
-        yield "viewers", None, view.viewers
-        yield "previews_total", None, view.preview.encoded
+        yield "viewers", None, context.viewers
+        yield "previews_total", None, context.preview.encoded
         for label, examples in watcher.classes.items():
             yield "class_examples", label, examples
             yield "class_active", label, label == watcher.label

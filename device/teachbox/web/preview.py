@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from teachbox.arrays import SAMPLE_RATE, Sound
+from teachbox.core.arrays import SAMPLE_RATE, Sound
+from teachbox.core.region import WHOLE_FRAME
 from teachbox.errors import SourceError
 from teachbox.live.events import Event, Reading
 from teachbox.live.watcher import Watcher
-from teachbox.media.images import encode_jpeg, fit
-from teachbox.region import WHOLE_FRAME
-from teachbox.senses.heard import Heard
+from teachbox.media.images import crop_and_resize, encode_jpeg
+from teachbox.pipeline.sound.sample import SoundSample
 from teachbox.web.spectrogram import spectrogram
 
 _SOUND_SHOWN = 3 * SAMPLE_RATE
@@ -36,9 +36,9 @@ class Preview:
         self._lock = asyncio.Lock()
         self._sound: Sound = np.zeros(_SOUND_SHOWN, np.float32)
 
-    def hear(self, event: Event) -> None:
+    def on_event(self, event: Event) -> None:
         """A listener for the watcher."""
-        if isinstance(event, Reading) and isinstance(event.sample, Heard):
+        if isinstance(event, Reading) and isinstance(event.sample, SoundSample):
             self._sound = np.concatenate([self._sound, event.sample.block])[-_SOUND_SHOWN:]
 
     async def after(self, seen: int | None) -> tuple[int, bytes]:
@@ -68,5 +68,7 @@ def picture_of(data: NDArray[Any]) -> bytes:
         return encode_jpeg(spectrogram(data))
     height, width, _ = data.shape
     if (scale := _LONG_SIDE / max(width, height)) < 1:
-        data = fit(data, WHOLE_FRAME, (max(round(width * scale), 1), max(round(height * scale), 1)))
+        data = crop_and_resize(
+            data, WHOLE_FRAME, (max(round(width * scale), 1), max(round(height * scale), 1))
+        )
     return encode_jpeg(data, _QUALITY)

@@ -16,24 +16,16 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from teachbox.errors import ConfigError
-from teachbox.live.station import Station
-from teachbox.web import (
-    api_editing,
-    api_files,
-    api_gallery,
-    api_sync,
-    api_teaching,
-    api_watching,
-    shapes,
-)
+from teachbox.live.runner import Runner
 from teachbox.web.addresses import own_names, page_address
+from teachbox.web.api import editing, files, gallery, serialisers, sync, teaching, watching
+from teachbox.web.api.context import WatcherContext
+from teachbox.web.api.requests import plain_errors, reply
+from teachbox.web.auth import add_safety_headers, guard
 from teachbox.web.credentials import Credentials
-from teachbox.web.exchange import plain_errors, reply
-from teachbox.web.guard import add_safety_headers, guard
-from teachbox.web.invitation import Site, announced
+from teachbox.web.login_link import Site, announced
 from teachbox.web.monitoring import Monitor
 from teachbox.web.settings import DEFAULT_PORT, WebSettings
-from teachbox.web.view import View
 
 _STATIC = Path(__file__).with_name("static")
 _SPARE_PORTS = 10  # tried in order, so that a second run's link stays the same too
@@ -43,14 +35,14 @@ _UNHEARD = logging.Logger("teachbox.web.http", logging.CRITICAL)
 
 
 @contextmanager
-def serve(station: Station, settings: WebSettings, state_folder: Path) -> Iterator[Site]:
+def serve(runner: Runner, settings: WebSettings, state_folder: Path) -> Iterator[Site]:
     """Serve until the block ends. The token and certificate are kept in `state_folder`."""
     credentials = Credentials(state_folder)
     tls = credentials.tls_context(settings) if settings.secure else None
     with ExitStack() as stack:
         listener = stack.enter_context(closing(_listen(settings)))
         settings = replace(settings, port=listener.getsockname()[1])
-        app = stack.enter_context(application(station, settings, credentials))
+        app = stack.enter_context(application(runner, settings, credentials))
         stack.enter_context(_running(app, listener, tls))
         stack.enter_context(announced(settings, credentials))
         yield Site(page_address(settings), credentials.serving_token)
@@ -58,20 +50,20 @@ def serve(station: Station, settings: WebSettings, state_folder: Path) -> Iterat
 
 @contextmanager
 def application(
-    station: Station, settings: WebSettings, credentials: Credentials
+    runner: Runner, settings: WebSettings, credentials: Credentials
 ) -> Iterator[web.Application]:
-    views = [View(watcher) for watcher in station.watchers.values()]
-    monitor = Monitor(station, views)
+    contexts = [WatcherContext(watcher) for watcher in runner.watchers.values()]
+    monitor = Monitor(runner, contexts)
 
     async def page(request: web.Request) -> web.StreamResponse:
         return web.FileResponse(_STATIC / "index.html")
 
     async def watchers(request: web.Request) -> web.Response:
-        return reply([shapes.state(view.watcher) for view in views])
+        return reply([serialisers.state(context.watcher) for context in contexts])
 
     async def end_streams(app: web.Application) -> None:
-        for view in views:
-            view.closing = True
+        for context in contexts:
+            context.closing = True
 
     app = web.Application(middlewares=[plain_errors, guard(credentials, own_names(settings))])
     app.on_response_prepare.append(add_safety_headers)
@@ -82,13 +74,13 @@ def application(
     app.router.add_get("/metrics", monitor.metrics)
     app.router.add_get("/api/watchers", watchers)
     with ExitStack() as subscriptions:
-        for view in views:
-            for api in api_watching, api_teaching, api_editing, api_gallery, api_files, api_sync:
-                api.routes.mount(app.router, view)
-            app.router.add_post(f"/sync/{view.watcher.name}", partial(api_sync.answer_peer, view))
-            tally = partial(monitor.hear, view.watcher.name)
-            for listener in view.moments.hear, view.preview.hear, tally:
-                subscriptions.callback(view.watcher.subscribe(listener))
+        for context in contexts:
+            for api in watching, teaching, editing, gallery, files, sync:
+                api.routes.mount(app.router, context)
+            app.router.add_post(f"/sync/{context.watcher.name}", partial(sync.answer_peer, context))
+            tally = partial(monitor.on_event, context.watcher.name)
+            for listener in context.moments.on_event, context.preview.on_event, tally:
+                subscriptions.callback(context.watcher.subscribe(listener))
         yield app
 
 

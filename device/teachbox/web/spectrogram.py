@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from teachbox.arrays import Picture, Sound
+from teachbox.core.arrays import Picture, Sound
 
 _WIDTH, _HEIGHT = 384, 240
 _SPAN = 512  # samples in one column

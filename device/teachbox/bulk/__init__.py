@@ -1,0 +1,1 @@
+"""Jobs on a whole store, or on many files."""

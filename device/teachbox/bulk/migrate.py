@@ -1,0 +1,105 @@
+"""Carrying a store over to another model, by embedding its crops or clips anew."""
+
+import secrets
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from teachbox.box import Box
+from teachbox.core.region import WHOLE_FRAME, Region
+from teachbox.errors import InputError, StoreError
+from teachbox.pipeline.base import Sample
+from teachbox.pipeline.teaching import MAX_COUNTED_BURSTS, make_burst, record
+from teachbox.store import Burst, Example, Store, Take, undo
+from teachbox.util.atomic_write import sync_folder
+from teachbox.util.parallel import map_in_parallel
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass
+class Migration:
+    carried: Counter[str] = field(default_factory=Counter)
+    left_behind: Counter[str] = field(default_factory=Counter)  # no usable crop or clip
+
+
+def migrate(
+    old: Store,
+    model: str,
+    target: Path,
+    *,
+    rotate: bool = False,
+    on_download: Progress | None = None,
+    on_progress: Progress = lambda done, total: None,
+) -> Migration:
+    """Build a new store at `target`, whole or not at all. The old one is only read."""
+    if target.exists():
+        raise InputError(f"{target} already exists; choose a new folder with --to.")
+    with _built_aside(target) as workshop, Box(workshop, model, on_download=on_download) as new:
+        if (medium := new.store.model.medium) != old.model.medium or medium == "vector":
+            raise InputError(
+                f"A store for {old.model.name} holds nothing that {new.store.model.name} can embed."
+            )
+        migration, classes = Migration(), old.classes()
+        total = sum(classes.values())
+        for label in classes:
+            for take in reversed(old.takes(label)):
+                carried = _carry(old, new, take, rotate)
+                migration.carried += Counter({label: carried})
+                migration.left_behind += Counter({label: take.size - carried})
+                on_progress(migration.carried.total() + migration.left_behind.total(), total)
+        if not migration.carried:
+            raise InputError(f"The store {old.folder} has no crops or clips to migrate from.")
+        for slot, label in old.bindings.all().items():
+            new.store.bindings.bind(slot, label)
+        new.region = old.region()
+        with new.store.database.writing() as db:
+            undo.clear(db)  # or an undo would take away what was carried over
+    return migration
+
+
+def _carry(old: Store, new: Box, take: Take, rotate: bool) -> int:
+    known = new.store.count_bursts(take.label, up_to=MAX_COUNTED_BURSTS)
+
+    def sample_of(example: Example) -> Sample | None:
+        if (media := old.media(example.id)) is None:
+            return None
+        try:
+            frames = new.modality.frames(new.modality.decode(media), WHOLE_FRAME)
+            samples = record(new.modality, frames, WHOLE_FRAME, example.id)
+        except InputError:
+            return None
+        return samples[len(samples) // 2]
+
+    def burst_of(numbered: tuple[int, list[Example]]) -> Burst | None:
+        position, examples = numbered
+        if samples := [sample for sample in map(sample_of, examples) if sample]:
+            source = examples[0].source
+            return make_burst(
+                new.modality, samples, known=known + position, rotate=rotate, source=source
+            )
+        return None
+
+    groups: dict[str, list[Example]] = {}
+    for example in old.examples(take.id):
+        if example.label == take.label:
+            groups.setdefault(example.burst, []).append(example)
+    bursts = [burst for burst in map_in_parallel(burst_of, enumerate(groups.values())) if burst]
+    added = new.add(take.label, bursts, Region.parse(take.region))
+    return added.size if added else 0
+
+
+@contextmanager
+def _built_aside(target: Path) -> Iterator[Path]:
+    workshop = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
+    try:
+        yield workshop
+        workshop.rename(target)
+        sync_folder(target.parent)
+    except OSError as error:
+        raise StoreError(f"The store {target} can't be made: {error.strerror}.") from error
+    finally:
+        shutil.rmtree(workshop, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Keys, bars and progress in a terminal."""

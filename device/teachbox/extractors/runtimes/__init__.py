@@ -1,0 +1,1 @@
+"""The inference libraries, and the model files that each reads."""

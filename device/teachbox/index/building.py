@@ -1,0 +1,227 @@
+"""From examples to a segment file, and from a segment file to a classifier."""
+
+import hashlib
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from teachbox.core.arrays import Vectors
+from teachbox.core.model_identity import ModelIdentity
+from teachbox.core.tuning import Tuning
+from teachbox.errors import InputError
+from teachbox.index import segment_file
+from teachbox.index.classifier import Classifier
+from teachbox.index.segment_file import DamagedError, Header, Writer
+from teachbox.rules.base import Arrays, Probes, Rule, RuleParams
+from teachbox.rules.learned.rule import Learned
+from teachbox.rules.tabular import Tabular, are_measurements
+from teachbox.rules.training_set import TrainingSet
+from teachbox.rules.vote import Vote
+from teachbox.scan.layout import (
+    Block,
+    levels,
+    pack,
+    segment_bounds,
+    tiles_shape,
+    to_bytes,
+    to_query,
+)
+from teachbox.scan.scanning import scan
+from teachbox.store.clock import Change
+
+RULES = "learned", "vote"
+
+_METHODS: dict[str, type[Rule]] = {"learned": Learned, "measured": Tabular, "vote": Vote}
+_SEGMENTS = 16
+_SHORTEST_SEGMENT = 32  # by default
+_PROBES = 128
+_RULE_PREFIX = "rule."
+_NO_CHANGE = Change(0, "", 0)
+
+
+@dataclass(frozen=True, slots=True)
+class IndexBuilder:
+    """A rule with all its settings."""
+
+    rule: str
+    params: RuleParams
+
+    @classmethod
+    def checked(
+        cls,
+        model: ModelIdentity,
+        tuning: Tuning,
+        rule: str = "learned",
+        segments: int | None = None,
+        k: int = 1,
+        sensitivity: float = 0.5,
+    ) -> "IndexBuilder":
+        if rule not in RULES:
+            raise InputError(f"The rule is {' or '.join(RULES)}, not {rule!r}.")
+        if segments is None:
+            segments = min(_SEGMENTS, max(1, model.dimension // _SHORTEST_SEGMENT))
+        if not isinstance(segments, int | np.integer) or not 1 <= segments <= model.dimension:
+            raise InputError(
+                f"The number of segments is a whole number from 1 to {model.dimension}, the length "
+                f"of this model's vectors, not {segments!r}."
+            )
+        if not isinstance(k, int | np.integer) or k < 1:
+            raise InputError(f"k is a whole number from 1 up, not {k!r}.")
+        if k > 1 and rule != "vote":
+            raise InputError(f"Only the rule vote takes a k; {rule} has none.")
+        if not isinstance(sensitivity, int | float | np.number) or not 0 <= sensitivity <= 1:
+            raise InputError(f"The sensitivity is a number from 0 to 1, not {sensitivity!r}.")
+        return cls(rule, RuleParams(model, tuning, int(segments), int(k), float(sensitivity)))
+
+    @property
+    def fingerprint(self) -> str:
+        """Of all that a segment file depends on, apart from the examples."""
+        versions = [method.version for method in _METHODS.values()]
+        parts = self.rule, versions, self.params.model.fingerprint, self.params.tuning
+        return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
+
+    def fit(self, training_set: TrainingSet, change: Change = _NO_CHANGE) -> Classifier:
+        """Fit in memory."""
+        return self.load(*self.fit_arrays(training_set, change))
+
+    def fit_arrays(
+        self, training_set: TrainingSet, change: Change = _NO_CHANGE
+    ) -> tuple[Header, Arrays]:
+        """What a segment file would hold, for `load` with any number of segments."""
+        file = io.BytesIO()
+        self.write(training_set, change, file)
+        return segment_file.read(file)
+
+    def write(self, training_set: TrainingSet, change: Change, file: BinaryIO) -> None:
+        dimension = self.params.model.dimension
+        measured = self.rule == "learned" and are_measurements(self.params.model, training_set)
+        method = "measured" if measured else self.rule
+        fitted = _METHODS[method].fit(self.params, training_set)
+        rule = _METHODS[method](self.params, fitted)
+        class_stats = rule.class_stats(training_set)
+        chosen = training_set.spread_out(_PROBES)
+        batch = training_set.read(chosen)
+        probes = rule.encode_query(batch.vectors[batch.views == 0])
+        limit = 2 * levels(dimension)
+        arrays = {
+            **{_RULE_PREFIX + name: np.asarray(array) for name, array in fitted.items()},
+            **describe_rows(training_set),
+            "profiles": class_stats,
+            "probes": np.rint(probes.codes.clip(-limit, limit)).astype(np.float32),
+            "probe_numbers": np.array([training_set.entries[i].number for i in chosen], np.int64),
+        }
+
+        writer = Writer(file)
+        writer.reserve("tiles", np.int8, tiles_shape(len(training_set), dimension))
+        writer.reserve("sketches", np.int8, (len(training_set), probes.aux_codes.shape[1]))
+        for name, array in arrays.items():
+            writer.add(name, array)
+
+        def codes() -> Iterator[NDArray[np.int8]]:
+            for batch in training_set.batches():
+                encoded = rule.encode(batch, class_stats)
+                writer.append("sketches", to_bytes(encoded.aux_codes, 127))
+                yield to_bytes(encoded.codes, levels(dimension))
+
+        for tile in pack(codes(), len(training_set), dimension):
+            writer.append("tiles", tile)
+        terms = self._terms(
+            rule, arrays | {name: writer.written(name) for name in ("tiles", "sketches")}
+        )
+        writer.add("terms", terms)
+        writer.finish(
+            Header(self.fingerprint, method, change, training_set.labels, self.params.segments)
+        )
+
+    def load(self, header: Header, arrays: Arrays) -> Classifier:
+        if header.builder != self.fingerprint:
+            raise DamagedError("it was made for another model or version of the rule")
+        try:
+            self._check(header, arrays)
+            classifier = self._classifier(header, arrays)
+            classifier.classify(np.ones(self.params.model.dimension, np.float32))
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            raise DamagedError("its parts don't fit together") from error
+        return classifier
+
+    def _check(self, header: Header, arrays: Arrays) -> None:
+        """The kernel checks no index."""
+        block, dimension = _block(arrays), self.params.model.dimension
+        rows, classes = len(block.class_ids), len(header.labels)
+        if not (
+            block.tiles.shape == tiles_shape(rows, dimension)
+            and arrays["probes"].shape == (len(arrays["probe_numbers"]), dimension)
+            and (block.class_ids.min(), block.class_ids.max()) == (0, classes - 1)
+            and len(block.numbers) == len(block.names) == len(block.aux_codes) == rows
+            and block.names.dtype.kind == "S"
+            and len(arrays["profiles"]) == len(arrays["terms"]) == classes
+        ):
+            raise ValueError
+
+    def _classifier(self, header: Header, arrays: Arrays) -> Classifier:
+        fitted = {
+            name.removeprefix(_RULE_PREFIX): array
+            for name, array in arrays.items()
+            if name.startswith(_RULE_PREFIX)
+        }
+        rule = _METHODS[header.method](self.params, fitted)
+        calibrated = header.segments == self.params.segments
+        return Classifier(
+            change=header.change,
+            rule=rule,
+            bounds=self._bounds,
+            k=self.params.k,
+            blocks=[_block(arrays)],
+            probes=arrays["probes"],
+            probe_numbers=arrays["probe_numbers"],
+            labels=header.labels,
+            class_stats=list(arrays["profiles"]),
+            terms=arrays["terms"] if calibrated else self._terms(rule, arrays),
+            sizes=np.bincount(arrays["owners"]),
+        )
+
+    @property
+    def _bounds(self) -> NDArray[np.int64]:
+        return segment_bounds(self.params.model.dimension, self.params.segments)
+
+    def _terms(self, rule: Rule, arrays: Arrays) -> Vectors:
+        probes = arrays["probes"], arrays["probe_numbers"]
+        return class_terms(rule, _block(arrays), arrays["profiles"], *probes, self._bounds)
+
+
+def describe_rows(training_set: TrainingSet) -> dict[str, NDArray[Any]]:
+    numbers = np.array([entry.number for entry in training_set.entries], np.int64)
+    names = np.array([(entry.id.encode(), entry.take.encode()) for entry in training_set.entries])
+    return {
+        "owners": training_set.row_classes.astype(np.int32),
+        "numbers": numbers[training_set.row_entries],
+        "names": names[training_set.row_entries],
+    }
+
+
+def class_terms(
+    rule: Rule,
+    block: Block,
+    class_stats: Vectors,
+    probes: Vectors,
+    probe_numbers: NDArray[np.int64],
+    bounds: NDArray[np.int64],
+) -> Vectors:
+    """The terms of the classes in one block."""
+    rows = np.isin(block.numbers, probe_numbers)
+    class_ids = dict(zip(block.numbers[rows].tolist(), block.class_ids[rows].tolist(), strict=True))
+    classes = np.array([class_ids.get(number, -1) for number in probe_numbers.tolist()])
+    return rule.class_terms(
+        class_stats,
+        Probes(probes, classes),
+        lambda codes: scan([block], to_query(codes), bounds, len(class_stats)),
+    )
+
+
+def _block(arrays: Arrays) -> Block:
+    return Block(*(arrays[name] for name in ("tiles", "sketches", "owners", "numbers", "names")))

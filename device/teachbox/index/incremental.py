@@ -1,0 +1,135 @@
+"""Bringing a classifier up to date without a refit, at a cost that follows the edit's size."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from teachbox.core.arrays import Vectors
+from teachbox.index.building import class_terms, describe_rows
+from teachbox.index.classifier import Classifier
+from teachbox.rules.training_set import TrainingSet
+from teachbox.scan.layout import DELETED, Block, levels, pack, to_bytes
+from teachbox.store.snapshot import Entry, Snapshot
+
+_SMALL_CLASS = 512  # rows; a few more or fewer hardly change a larger class's profile or terms
+_MAX_REENCODED_ROWS = 2048  # rows; an edit across many small classes must not cost a whole refit
+
+
+class OutOfRangeError(Exception):
+    """New examples lie so far from the fitted ones that the fitted bytes can't tell them apart."""
+
+
+def apply_changes(old: Classifier, snapshot: Snapshot) -> Classifier:
+    """A small class that was touched is encoded afresh; a large one just gains and loses rows."""
+    since = old.change.sequence
+    old, arrivals, renamed = _renamed(old, list(snapshot.entries(since)))
+    touched = np.array([n for n in snapshot.touched(since) if n not in renamed], np.int64)
+    sizes = old.sizes.copy()
+    blocks = []
+    for block in old.blocks:
+        if len(touched) and touched.min() <= block.numbers.max():
+            gone = np.isin(block.numbers, touched) & (block.class_ids != DELETED)
+            sizes -= np.bincount(block.class_ids[gone], minlength=len(sizes))
+            block = replace(block, class_ids=np.where(gone, np.int32(DELETED), block.class_ids))
+        blocks.append(block)
+    edited = int((old.sizes - sizes).sum()) + sum(entry.views for entry in arrivals)
+
+    changed = {entry.label for entry in arrivals}
+    changed.update(old.labels[i] for i in np.flatnonzero(sizes != old.sizes).tolist())
+    small = [
+        i for i, label in enumerate(old.labels) if label in changed and sizes[i] <= _SMALL_CLASS
+    ]
+    if sizes[small].sum() > _MAX_REENCODED_ROWS:
+        small = [i for i in small if not sizes[i]]
+    kept = np.delete(np.arange(len(sizes)), small).tolist()
+    if len(kept) < len(old.labels):
+        renumbered = np.full(len(old.labels) + 1, DELETED, np.int32)  # its last place is DELETED's
+        renumbered[kept] = range(len(kept))
+        blocks = [replace(block, class_ids=renumbered.take(block.class_ids)) for block in blocks]
+    new = replace(
+        old,
+        change=snapshot.change,
+        blocks=[block for block in blocks if block.class_ids.max() != DELETED],
+        labels=[old.labels[i] for i in kept],
+        class_stats=[old.class_stats[i] for i in kept],
+        terms=old.terms[kept],
+        sizes=sizes[kept],
+        edited=old.edited + edited,
+    )
+
+    afresh = changed.difference(new.labels)
+    entries = [entry for entry in arrivals if entry.label not in afresh]
+    entries += [entry for label in afresh for entry in snapshot.members(label)]
+    return _extended(new, TrainingSet(entries, snapshot.vectors)) if entries else new
+
+
+def _renamed(old: Classifier, arrivals: list[Entry]) -> tuple[Classifier, list[Entry], set[int]]:
+    """A class that merely has a new name keeps its rows.
+
+    Returns the arrivals that remain, and the numbers of those that don't.
+    """
+    labels, renamed, known = list(old.labels), set[int](), set(old.labels)
+    newcomers = defaultdict(list)
+    for entry in arrivals:
+        if entry.label not in known:
+            newcomers[entry.label].append(entry)
+    for label, entries in newcomers.items():
+        if (rows := sum(entry.views for entry in entries)) > _SMALL_CLASS and rows in old.sizes:
+            numbers = [entry.number for entry in entries]
+            class_ids = np.concatenate(
+                [b.class_ids[np.isin(b.numbers, numbers)] for b in old.blocks]
+            )
+            class_ids = class_ids[class_ids != DELETED]
+            if (
+                len(class_ids) == rows == old.sizes[class_ids[0]]
+                and (class_ids == class_ids[0]).all()
+            ):
+                labels[class_ids[0]] = label
+                renamed.update(numbers)
+    remaining = [entry for entry in arrivals if entry.number not in renamed]
+    return replace(old, labels=labels), remaining, renamed
+
+
+def _extended(old: Classifier, training_set: TrainingSet) -> Classifier:
+    """Add one block. Classes that are already there keep their profiles and terms."""
+    places = {label: i for i, label in enumerate(old.labels)}
+    fresh = [i for i, label in enumerate(training_set.labels) if label not in places]
+    class_stats = old.rule.class_stats(training_set)
+    for i, label in enumerate(training_set.labels):
+        if label in places:
+            class_stats[i] = old.class_stats[places[label]]
+        else:
+            places[label] = len(places)
+    block = _encoded(old, training_set, class_stats)
+    terms = old.terms
+    if fresh:
+        own = class_terms(old.rule, block, class_stats, old.probes, old.probe_numbers, old.bounds)
+        terms = np.concatenate([terms, own[fresh]])
+    class_ids = np.array([places[label] for label in training_set.labels], np.int32)[
+        block.class_ids
+    ]
+    sizes = np.bincount(class_ids, minlength=len(places))
+    sizes[: len(old.sizes)] += old.sizes
+    return replace(
+        old,
+        blocks=[*old.blocks, replace(block, class_ids=class_ids)],
+        labels=list(places),
+        class_stats=[*old.class_stats, *class_stats[fresh]],
+        terms=terms,
+        sizes=sizes,
+    )
+
+
+def _encoded(classifier: Classifier, training_set: TrainingSet, class_stats: Vectors) -> Block:
+    dimension = int(classifier.bounds[-1])
+    limit = levels(dimension)
+    codes, aux_codes = [], []
+    for batch in training_set.batches():
+        encoded = classifier.rule.encode(batch, class_stats)
+        if (np.abs(encoded.codes) > 1.25 * limit).mean(axis=1).max() > 0.1:
+            raise OutOfRangeError
+        codes.append(to_bytes(encoded.codes, limit))
+        aux_codes.append(to_bytes(encoded.aux_codes, 127))
+    tiles = np.stack(list(pack(codes, len(training_set), dimension)))
+    return Block(tiles, np.concatenate(aux_codes), *describe_rows(training_set).values())

@@ -1,0 +1,287 @@
+"""Answers from a store that keeps changing."""
+
+import atexit
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from teachbox.core.arrays import Vector, Vectors
+from teachbox.core.prediction import Prediction
+from teachbox.core.tuning import Tuning
+from teachbox.errors import EmptyStoreError, StoreError
+from teachbox.index import segment_file, segment_folder
+from teachbox.index.building import IndexBuilder
+from teachbox.index.classifier import Classifier
+from teachbox.index.incremental import OutOfRangeError, apply_changes
+from teachbox.index.segment_file import DamagedError
+from teachbox.rules.training_set import TrainingSet
+from teachbox.store import Store
+from teachbox.store.snapshot import Snapshot
+
+log = logging.getLogger(__name__)
+
+TINY_STORE = 256  # rows; a fit takes about as long as a frame, so it is done between two
+SMALL_STORE = 4096  # rows; refitted after any edit, and before a process's first answer
+_DUE_SHARE = 0.02  # of a larger store's rows
+_DUE_BLOCKS = 32
+_PAUSE_SECONDS = 1.0  # before a background refit, since edits come in runs
+
+
+class _PurgedError(Exception):
+    """A purge has overtaken a fit, and waits for it to let go of the erased pages."""
+
+
+@dataclass(frozen=True, slots=True)
+class _State:
+    classifier: Classifier
+    fitted: int  # the sequence of the change at which it was fitted
+    path: Path | None = None  # its segment file, unless that is only in memory
+    stamp: tuple[int, int] | None = None
+    has_purged_rows: bool = False  # its fit includes examples that have since been purged
+
+    @property
+    def rows(self) -> int:
+        return int(self.classifier.sizes.sum())
+
+    @property
+    def due(self) -> bool:
+        edited = self.classifier.edited
+        return self.has_purged_rows or (
+            edited > 0
+            and (
+                self.rows <= SMALL_STORE
+                or edited >= _DUE_SHARE * self.rows
+                or len(self.classifier.blocks) > _DUE_BLOCKS
+            )
+        )
+
+    @property
+    def intact(self) -> bool:
+        """A mapped file may be deleted, but reading one that was cut would kill the process."""
+        return self.path is None or _stamp(self.path) in (self.stamp, None)
+
+
+class Index:
+    """Thread-safe. Each answer includes every edit that any process had confirmed before it."""
+
+    def __init__(
+        self,
+        store: Store,
+        *,
+        rule: str = "learned",
+        segments: int | None = None,
+        k: int = 1,
+        sensitivity: float = 0.5,
+        tuning: Tuning,
+    ) -> None:
+        self.builder = IndexBuilder.checked(store.model, tuning, rule, segments, k, sensitivity)
+        self._store = store
+        self._state: _State | None = None
+        self._updating = threading.Lock()
+        self._refitting = threading.Lock()
+        self._worker: threading.Thread | None = None
+        self._closed = threading.Event()
+
+    def classify(self, vector: Vector) -> Prediction:
+        return self._classifier().classify(vector)
+
+    def classify_many(self, vectors: Iterable[Vector]) -> list[Prediction]:
+        return list(map(self._classifier().classify, vectors))
+
+    def refit(self) -> None:
+        """Fit to exactly the examples that exist now, unless that has been done."""
+        with self._refitting, suppress(EmptyStoreError):
+            sequence = self._store.latest_change().sequence
+            state = self._state
+            if state is None or state.fitted != sequence or not state.intact:
+                self._adopt(self._latest_fit())
+
+    def refit_if_due(self) -> None:
+        """After bulk teaching, spare the next process a refit. Otherwise this loads nothing."""
+        files = self._files()
+        with self._store.snapshot() as snapshot:
+            new = snapshot.count_vectors(since=files[0].sequence if files else 0, up_to=sys.maxsize)
+            ample = round(new / _DUE_SHARE)
+            due = new >= TINY_STORE and snapshot.count_vectors(up_to=ample) < ample
+        if due or not files:
+            self.refit()
+
+    def verify(self) -> list[str]:
+        """Check this rule's segment files against the catalogue; returns the repairs made."""
+        repairs: list[str] = []
+        with self._refitting, suppress(EmptyStoreError):
+            self._adopt(self._load(repairs=repairs) or self._fit())
+        return repairs
+
+    def close(self) -> None:
+        self._closed.set()
+        if worker := self._worker:
+            worker.join()
+        self._state = None
+
+    def _classifier(self) -> Classifier:
+        state = self._state
+        if not (state and state.classifier.change == self._store.latest_change() and state.intact):
+            state = self._current()
+            if state.due:
+                self._refit_later()
+        return state.classifier
+
+    def _current(self) -> _State:
+        with self._updating:
+            state, self._state = self._state, None
+            with self._store.snapshot() as snapshot:
+                if not snapshot.count_vectors(up_to=1):
+                    raise self._store.empty_error()
+            if state and state.intact:
+                state = self._caught_up(state, unless=_is_tiny)
+            elif state := self._load():
+                state = self._caught_up(state, unless=_is_worth_a_wait)
+            self._state = state = state or self._latest_fit()
+            return state
+
+    def _caught_up(
+        self, state: _State, unless: Callable[[_State, Snapshot], bool]
+    ) -> _State | None:
+        """None if it is better to fit again right now."""
+        old = state.classifier
+        with self._store.snapshot() as snapshot:
+            if snapshot.change == old.change:
+                return state
+            if not snapshot.includes(old.change) or unless(state, snapshot):
+                return None
+            purged = snapshot.last_erasure > state.fitted
+            try:
+                new = apply_changes(old, snapshot)
+            except OutOfRangeError:
+                return None
+        return replace(state, classifier=new, has_purged_rows=purged)
+
+    def _adopt(self, state: _State) -> None:
+        # Most of the catching up is done before taking the lock that answers wait for.
+        caught_up = self._caught_up(state, unless=_is_tiny)
+        with self._updating:
+            self._state = caught_up
+
+    def _refit_later(self) -> None:
+        with self._updating:
+            if self._worker is None:
+                worker = threading.Thread(target=self._work, name="teachbox-refit", daemon=True)
+                worker.start()
+                self._worker = worker
+
+    def _work(self) -> None:
+        atexit.register(self.close)  # Python must not shut down under numpy
+        try:
+            while not self._closed.wait(_PAUSE_SECONDS):
+                self.refit()
+                with self._updating:
+                    if not (self._state and self._state.due):
+                        self._worker = None
+                        return
+        except (StoreError, MemoryError) as error:
+            if not self._closed.is_set():
+                log.warning("A refit failed, so answers stay as they are: %s", error)
+            self._worker = None
+        finally:
+            atexit.unregister(self.close)
+
+    def _files(self) -> list[segment_folder.SegmentFile]:
+        files = segment_folder.segment_files(self._store)
+        return [file for file in files if file.finished and file.rule == self.builder.rule]
+
+    def _load(self, oldest: int = 0, repairs: list[str] | None = None) -> _State | None:
+        """The newest sound segment file, removing those that turn out not to be."""
+        segment_folder.sweep(self._store)
+        for file in self._files():
+            if file.sequence >= oldest:
+                try:
+                    return self._open(file.path)
+                except FileNotFoundError:
+                    continue
+                except (DamagedError, OSError) as error:
+                    repair = f"Rebuilt the segment file {file.path.name}, because {error}."
+                    log.info(repair)
+                    if repairs is not None:
+                        repairs.append(repair)
+                    segment_folder.remove(file.path)
+        return None
+
+    def _open(self, path: Path) -> _State:
+        stamp = _stamp(path)
+        with path.open("rb") as file:
+            header, arrays = segment_file.read(file)
+        with self._store.snapshot() as snapshot:
+            if not snapshot.includes(header.change):
+                raise DamagedError("it belongs to another copy of the store")
+        return _State(self.builder.load(header, arrays), header.change.sequence, path, stamp)
+
+    def _latest_fit(self) -> _State:
+        """Another process's, if there is one."""
+        return self._load(oldest=self._store.latest_change().sequence) or self._fit()
+
+    def _fit(self) -> _State:
+        while True:
+            with suppress(_PurgedError):
+                return self._try_to_fit()
+
+    def _try_to_fit(self) -> _State:
+        def read(numbers: Iterable[int]) -> Vectors:
+            if self._closed.is_set():
+                raise StoreError(f"The store {self._store.folder} has been closed.")
+            with self._store.snapshot() as now:
+                if now.last_erasure > snapshot.change.sequence:
+                    raise _PurgedError
+            return snapshot.vectors(numbers)
+
+        with self._store.snapshot() as snapshot:
+            if not (entries := list(snapshot.entries())):
+                raise self._store.empty_error()
+            training_set, sequence = TrainingSet(entries, read), snapshot.change.sequence
+            try:
+                state = self._open(self._save(training_set, snapshot))
+            except (DamagedError, OSError) as error:  # a read-only disk, or a rival was faster
+                log.debug("No segment file was saved: %s", error)
+                state = self._load(oldest=sequence) or _State(
+                    self.builder.fit(training_set, snapshot.change), sequence
+                )
+        segment_folder.sweep(self._store)
+        return state
+
+    def _save(self, training_set: TrainingSet, snapshot: Snapshot) -> Path:
+        """Not synced: what a power cut tears fails its checksum."""
+        partial = segment_folder.new_path(self._store, self.builder.rule, snapshot.change.sequence)
+        try:
+            with partial.open("x+b") as file:
+                with suppress(OSError):  # FAT has no modes
+                    partial.chmod(partial.parent.stat().st_mode & 0o664)  # for the store's group
+                self.builder.write(training_set, snapshot.change, file)
+            return partial.rename(partial.with_suffix(".segment"))
+        finally:
+            segment_folder.remove(partial)
+
+
+def _is_tiny(state: _State, snapshot: Snapshot) -> bool:
+    return state.rows < TINY_STORE or snapshot.count_vectors(up_to=TINY_STORE) < TINY_STORE
+
+
+def _is_worth_a_wait(state: _State, snapshot: Snapshot) -> bool:
+    """Before a first answer, since a process may end before any background refit does."""
+    many = state.rows // 4
+    return (
+        snapshot.count_vectors(up_to=SMALL_STORE) < SMALL_STORE
+        or snapshot.count_vectors(since=state.fitted, up_to=many) == many
+    )
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)  # noqa: PTH116 (asked for every frame)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,65 @@
+"""Commands that are under way, gathering frames until their time is up."""
+
+import time
+from concurrent.futures import Future
+
+from teachbox.core.prediction import Prediction
+from teachbox.live.events import Verdict
+from teachbox.pipeline.base import Sample
+from teachbox.pipeline.teaching import Recording
+from teachbox.store import Take
+
+MAX_TAKE_SECONDS = 20.0  # a stuck button makes one take, and no more
+
+
+class Hold:
+    """A take in progress. Its methods return at once, and any thread may call them."""
+
+    def __init__(self, label: str, recording: Recording, seconds: float | None) -> None:
+        self.label = label
+        self.recording = recording
+        self.saved: Future[Take | None] = Future()  # None if cancelled; may hold a TeachboxError
+        self.saved.set_running_or_notify_cancel()  # a waiter that gives up can't cancel the take
+        self.cancelled = False
+        self._limit = time.monotonic() + MAX_TAKE_SECONDS
+        self._deadline = self._limit
+        if seconds is not None:
+            self.keep_for(seconds)
+
+    @property
+    def over(self) -> bool:
+        return time.monotonic() >= self._deadline
+
+    def keep_for(self, seconds: float) -> None:
+        """End this long from now, for holders whose release may never arrive."""
+        self._deadline = min(time.monotonic() + seconds, self._limit)
+
+    def release(self) -> None:
+        """End with the next frame, so that even a tap teaches something."""
+        self._deadline = self._limit = 0.0
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self.release()
+
+
+class Trigger:
+    """A request for one verdict on what comes next."""
+
+    def __init__(self, seconds: float) -> None:
+        self.verdict: Future[Verdict] = Future()
+        self.verdict.set_running_or_notify_cancel()
+        self.answers: list[tuple[Sample, Prediction]] = []
+        self.asked = time.monotonic()
+        self._seconds = seconds
+        self._end: float | None = None
+
+    def offer(self, sample: Sample, prediction: Prediction | None, *, live: bool) -> bool:
+        """Returns whether it has now seen enough."""
+        if live and sample.time < self.asked:
+            return False  # captured before the part arrived
+        if self._end is None:
+            self._end = (self.asked if live else sample.time) + self._seconds
+        if prediction and (sample.time <= self._end or not self.answers):
+            self.answers.append((sample, prediction))
+        return sample.time >= self._end

@@ -1,0 +1,126 @@
+"""One watcher's events as MQTT messages."""
+
+from dataclasses import asdict
+from itertools import islice
+
+from teachbox.live import events
+from teachbox.live.watcher import Watcher
+from teachbox.mqtt import discovery
+from teachbox.mqtt.connection import Connection
+from teachbox.mqtt.ids import class_ids
+from teachbox.sync.state import SyncState
+from teachbox.util.loop_thread import LoopThread
+
+# Each new value is a row in Home Assistant's database, so confidence is sent sparingly.
+_CONFIDENCE_SECONDS = 10.0
+_CONFIDENCE_STEP = 0.05
+
+
+class Publisher:
+    """All but `on_event` runs on the actor."""
+
+    def __init__(
+        self,
+        watcher: Watcher,
+        loop_thread: LoopThread,
+        connection: Connection,
+        topics: discovery.Topics,
+        *,
+        discoverable: bool,
+    ) -> None:
+        self._watcher = watcher
+        self._loop_thread = loop_thread
+        self._connection = connection
+        self._topics = topics
+        self._discoverable = discoverable
+        self._ids: dict[str, str] = {}
+        self._announced: set[str] = set()
+        self._label: str | None = None
+        self._id: str | None = None
+        self._confidence = 0.0
+        self._syncs = False
+
+    def start(self) -> None:
+        watcher = self._watcher
+        self._connection.publish_retained(
+            self._topic("availability"), "online" if watcher.frame else "offline"
+        )
+        self._report(events.SyncChanged(watcher.sync_state or SyncState()))
+        self._label = watcher.label
+        self._announce()
+        self._review_confidence()
+
+    def on_event(self, event: events.Event) -> None:
+        if not isinstance(event, events.Reading):
+            self._loop_thread.post(self._report, event)
+
+    def _report(self, event: events.Event) -> None:
+        match event:
+            case events.Changed(label=label, previous=previous, confidence=confidence):
+                before, self._id = self._id, self._ids.get(label or "")
+                self._label, self._confidence = label, confidence
+                self._keep_state()
+                renamed = before is not None and before == self._id and label != previous
+                if label is not None and not renamed:
+                    self._send("recognised", label=label, confidence=round(confidence, 2))
+            case events.Verdict(label=label, best=best, confidence=confidence):
+                self._send("verdict", label=label, best=best, confidence=round(confidence, 2))
+            case events.TakeEnded(take=take) if take:
+                self._send("taught", label=take.label, examples=take.size)
+            case events.Undid(undone=undone):
+                self._send("undone", summary=undone.summary)
+            case events.Fault(message=message):
+                self._send("fault", message=message)
+            case events.SourceFound():
+                self._connection.publish_retained(self._topic("availability"), "online")
+            case events.SourceLost():
+                self._connection.publish_retained(self._topic("availability"), "offline")
+            case events.ClassesChanged():
+                self._announce()
+            case events.SyncChanged(state=state):
+                synced, self._syncs = self._syncs, state.status != "off"
+                if not (synced and state.status == "syncing"):  # or each round would add two rows
+                    self._connection.publish_retained(self._topic("sync"), asdict(state))
+                if synced != self._syncs:
+                    self._announce()
+
+    def _announce(self) -> None:
+        watcher = self._watcher
+        watcher.refresh()  # so that the classes are as new as the ids' slots
+        self._ids = class_ids(watcher.box.store, islice(watcher.classes, discovery.MAX_CLASSES))
+        self._id = self._ids.get(self._label or "", self._id)
+        self._keep_state()
+        if not self._discoverable:
+            return
+        configs = discovery.configs(
+            self._topics, watcher.name, self._ids, watcher.class_list.background, self._syncs
+        )
+        for topic in self._announced - configs.keys():
+            self._connection.clear_retained(topic)
+        for topic, config in configs.items():
+            self._connection.publish_retained(topic, config)
+        self._announced = set(configs)
+
+    def _review_confidence(self) -> None:
+        self._loop_thread.after(_CONFIDENCE_SECONDS, self._review_confidence)
+        reading = self._watcher.reading
+        if reading is None or reading.label != self._label:
+            return
+        if abs(reading.confidence - self._confidence) >= _CONFIDENCE_STEP:
+            self._confidence = reading.confidence
+            self._keep_state()
+
+    def _keep_state(self) -> None:
+        state = {
+            "label": self._label,
+            "confidence": None if self._label is None else round(self._confidence, 2),
+            "id": self._id,
+            "text": discovery.state_text(self._label),
+        }
+        self._connection.publish_retained(self._topic("state"), state)
+
+    def _send(self, event_type: str, **fields: object) -> None:
+        self._connection.send(self._topic("event"), {"event_type": event_type, **fields})
+
+    def _topic(self, leaf: str) -> str:
+        return self._topics.of(self._watcher.name, leaf)

@@ -1,0 +1,168 @@
+"""From the answers for single windows to events, and to one verdict for a clip."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple, cast
+
+from teachbox.core.prediction import Prediction
+from teachbox.pipeline.base import Decision, Sample
+from teachbox.pipeline.sound.sample import SoundSample
+from teachbox.pipeline.sound.windows import ASIDE, Kind, Window
+
+# An event must be surer than a clip's label, since all day's sounds get a chance to cause one.
+_FAMILIAR = 0.2
+_CONFIDENT = 0.5
+_MEMORY = 0.75  # what is left of a long sound's evidence after each window
+_ENOUGH = 1.3  # evidence: two windows that agree
+_LEAD = 1.5  # by which another class must pass the present one within a sound
+_VOTE_SHARE = 0.3  # of its windows, for a sound that has ended
+_SURGE = 10.0  # times the power: the same kind of sound, but another one
+_KNOWN_SHARE = 0.15  # of a clip, which must sound like its best class
+
+
+class _Known(NamedTuple):
+    label: str | None
+    power: float
+
+
+_NOTHING = _Known(None, 0.0)
+
+
+class SoundSmoother:
+    """One event for a knock, a word, a burst of beeps, or a machine that starts.
+
+    A label lasts until it has not been heard for `pause` seconds. Then the label of the steady
+    background comes back, if it has one, and that is no event.
+    """
+
+    def __init__(self, pause: float) -> None:
+        self._pause = pause
+        self._sound = _NOTHING
+        self._background = _NOTHING
+        self._heard = 0.0  # when the sound last was
+        self._long: _LongSound | None = None
+        self._background_vote: str | None = None
+
+    def update(self, sample: Sample, prediction: Prediction | None) -> Decision:
+        tick = cast(SoundSample, sample).tick
+        window, found = tick.window, None
+        if window and prediction:
+            sure = prediction.familiarity >= _FAMILIAR and prediction.confidence >= _CONFIDENT
+            vote = prediction.label if sure else None
+            if window.stands_out:
+                if prediction.label is not None and prediction.label == self._sound.label:
+                    self._sound, self._heard = _Known(prediction.label, window.power), tick.end
+                found = self._weigh_sound(window, prediction, vote)
+            else:
+                found = self._weigh_background(window, prediction, vote)
+        elif prediction is None and not tick.sounding:
+            self._background, self._background_vote = _NOTHING, None
+        if self._long and not tick.sounding:
+            found, self._long = found or self._long.last_word(), None
+
+        began = found is not None and found != self._sound.label
+        if began:
+            self._sound, self._heard = _Known(found, window.power if window else 0.0), tick.end
+        elif tick.end - self._heard > self._pause:
+            self._sound = _NOTHING
+        return Decision(self._sound.label or self._background.label, began)
+
+    def _weigh_sound(self, window: Window, prediction: Prediction, vote: str | None) -> str | None:
+        """The class that is now known to be sounding."""
+        if vote == self._background.label and window.power < _SURGE * self._background.power:
+            vote = None
+        if window.kind is Kind.WHOLE:
+            return vote
+        self._long = self._long or _LongSound()
+        return self._long.weigh(window, prediction, vote, self._sound.label)
+
+    def _weigh_background(
+        self, window: Window, prediction: Prediction, vote: str | None
+    ) -> str | None:
+        """The class of a background that is new, and not a known sound that goes on."""
+        for known in self._sound, self._background:
+            if (
+                known.label
+                and known.label == prediction.label
+                and known.power < _SURGE * window.power
+            ):
+                self._background = _Known(known.label, window.power)
+                self._background_vote = known.label
+                return None
+        if window.kind is Kind.FAINT:
+            vote = None
+        agreed, self._background_vote = vote == self._background_vote, vote
+        if not agreed:
+            return None
+        self._background = _Known(vote, window.power)
+        return vote
+
+
+class _LongSound:
+    """Gathers evidence over the windows of a sound that does not fit in one."""
+
+    def __init__(self) -> None:
+        self._evidence: dict[str | None, float] = {}
+        self._votes: Counter[str | None] = Counter()
+        self._loudest = 0.0
+        self._named = False
+
+    def weigh(
+        self, window: Window, prediction: Prediction, vote: str | None, present: str | None
+    ) -> str | None:
+        """The class that the sound is now known to be."""
+        if window.power < self._loudest * ASIDE:
+            return None
+        if window.power * ASIDE > self._loudest:  # all so far was only its run-up
+            self._evidence, self._votes = {}, Counter()
+        self._loudest = max(window.power, self._loudest * _MEMORY)
+        self._votes[vote] += 1
+        self._evidence = {label: _MEMORY * weight for label, weight in self._evidence.items()}
+        if label := prediction.label:
+            self._evidence[label] = self._evidence.get(label, 0.0) + prediction.confidence
+        needed = max(_ENOUGH, self._evidence.get(present, 0.0) + _LEAD)
+        known = vote is not None and (vote == present or self._evidence[vote] >= needed)
+        self._named |= known
+        return vote if known else None
+
+    def last_word(self) -> str | None:
+        """When it ends without a name, less evidence will do, as no more is coming."""
+        if self._named:
+            return None
+        needed = _VOTE_SHARE * self._votes.total()
+        return next((vote for vote, n in self._votes.most_common() if vote and n >= needed), None)
+
+
+def clip_verdict(answers: Iterable[tuple[Sample, Prediction]]) -> Prediction | None:
+    """The mean of the windows' scores. The background counts only if nothing stands out from it."""
+    sounds, background = _ClassVotes(), _ClassVotes()
+    for sample, prediction in answers:
+        if window := cast(SoundSample, sample).tick.window:
+            votes = sounds if window.stands_out else background
+            votes.add(prediction, weight=window.power**0.25 + 1e-12)
+    return sounds.verdict() or background.verdict()
+
+
+class _ClassVotes:
+    def __init__(self) -> None:
+        self._scores: defaultdict[str, float] = defaultdict(float)
+        self._known: defaultdict[str | None, float] = defaultdict(float)
+        self._clearest: dict[str, tuple[float, Prediction]] = {}
+
+    def add(self, prediction: Prediction, weight: float) -> None:
+        for label, score in prediction.scores.items():
+            self._scores[label] += weight * score
+        self._known[prediction.label] += weight
+        clarity = weight * prediction.confidence
+        if prediction.best and clarity > self._clearest.get(prediction.best, (0.0,))[0]:
+            self._clearest[prediction.best] = clarity, prediction
+
+    def verdict(self) -> Prediction | None:
+        if not self._clearest:
+            return None
+        total = sum(self._scores.values())
+        scores = {label: score / total for label, score in self._scores.items()}
+        best = max(self._clearest, key=scores.__getitem__)
+        label = best if self._known[best] >= _KNOWN_SHARE * total else None
+        return replace(self._clearest[best][1], label=label, confidence=scores[best], scores=scores)

@@ -1,0 +1,75 @@
+"""What the machinery of files, tail and scan needs from a decision rule."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teachbox.core.arrays import Vector, Vectors
+from teachbox.core.model_identity import ModelIdentity
+from teachbox.core.tuning import Tuning
+from teachbox.rules.training_set import Batch, Indices, TrainingSet
+from teachbox.scan.layout import ScanResult
+
+Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+
+
+@dataclass(frozen=True, slots=True)
+class RuleParams:
+    """`fit`, `class_stats` and `encode` may depend on the model and the tuning only."""
+
+    model: ModelIdentity
+    tuning: Tuning
+    segments: int
+    k: int
+    sensitivity: float  # from 0 to 1; the higher, the less is unknown
+
+
+class Encoded(NamedTuple):
+    """Floats in byte steps, which the machinery rounds and clips."""
+
+    codes: Floats  # what the kernel compares: within ±levels(d), or twice that for a query
+    aux_codes: Floats  # anything else, within ±127 for a row; see Found.sketches
+
+
+class Probes(NamedTuple):
+    """Some examples of the fitted store, as they were seen, encoded as queries."""
+
+    codes: Floats
+    classes: Indices  # among those being calibrated, or -1
+
+
+class Scores(NamedTuple):
+    scores: Floats  # [class], adding up to 1
+    familiarity: float  # as in Prediction
+
+
+class Rule(Protocol):
+    """Immutable. Until the next refit, it also encodes the examples that are added."""
+
+    version: int  # raise it when saved arrays change meaning; old files are rebuilt
+
+    def __init__(self, params: RuleParams, fitted: Arrays) -> None: ...
+
+    @classmethod
+    def fit(cls, params: RuleParams, training_set: TrainingSet) -> Arrays:
+        """Everything that is learned from the store as a whole."""
+
+    def class_stats(self, training_set: TrainingSet) -> Vectors:
+        """[class, any width]: what is learned of each class from its own examples."""
+
+    def encode(self, batch: Batch, class_stats: Vectors) -> Encoded:
+        """Rows to store. `batch.classes` indexes `class_stats`."""
+
+    def encode_query(self, vectors: Vector | Vectors) -> Encoded:
+        """One query, or a row for each of many."""
+
+    def class_terms(
+        self, class_stats: Vectors, probes: Probes, scan: Callable[[Floats], ScanResult]
+    ) -> Vectors:
+        """[class, a few]: the terms that `score` needs. `scan` searches just these classes."""
+
+    def score(self, query: Encoded, found: ScanResult, terms: Vectors) -> Scores: ...

@@ -1,0 +1,1 @@
+"""The default rule, which is fitted to the examples."""

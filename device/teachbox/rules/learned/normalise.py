@@ -1,0 +1,64 @@
+"""The first step of the learned rule: embeddings of any scale become vectors of length 1."""
+
+from itertools import accumulate, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teachbox.core.arrays import Vector, Vectors
+from teachbox.errors import ModelError
+from teachbox.rules.base import Floats, RuleParams
+
+
+class Features:
+    """A tap that is never negative is `rooted`: it gets a square root, and loses its own mean.
+
+    The root tames its few large values. Without the mean, two vectors' product is a correlation,
+    so a bland vector no longer seems like every other.
+    """
+
+    def __init__(self, params: RuleParams, rooted: NDArray[np.bool_]) -> None:
+        sizes = params.model.tap_sizes
+        lengths = np.ones(len(sizes))
+        self.cells_start = params.model.dimension
+        if cells := params.tuning.cells:
+            if len(sizes) < 2 or sizes[-1] % cells.depth:
+                raise ModelError(
+                    f"The [tuning.cells] of {params.model.name} must describe the last of several "
+                    "taps, whose size is a multiple of its `depth`."
+                )
+            lengths[-1] = cells.weight * (len(sizes) - 1) ** 0.5
+            self.cells_start -= sizes[-1]
+        lengths /= np.linalg.norm(lengths)
+        self._taps = list(zip(_taps(params), rooted.tolist(), lengths.tolist(), strict=True))
+
+    @staticmethod
+    def fit(params: RuleParams, sample: Vectors) -> NDArray[np.bool_]:
+        taps = (sample[:, tap] for tap in _taps(params))
+        return np.array([values.shape[1] > 1 and values.min() >= 0 for values in taps])
+
+    def __call__(self, vectors: Vector | Vectors) -> Vectors:
+        features = np.empty(vectors.shape, np.float32)
+        for tap, rooted, length in self._taps:
+            values = vectors[..., tap]
+            if rooted:
+                values = np.copysign(np.sqrt(np.abs(values)), values)
+            wide = values.astype(np.float64)  # so that no square overflows
+            if rooted:
+                wide -= wide.sum(axis=-1, keepdims=True) / wide.shape[-1]
+            features[..., tap] = _with_length(wide, length)
+        return features
+
+    def pattern(self, features: Vectors) -> Vectors:
+        """What is seen, wherever it is: unit vectors whose product is their likeness."""
+        return _with_length(features[..., : self.cells_start], 1.0)
+
+
+def _with_length(values: Floats, length: float) -> Vectors:
+    squares = np.einsum("...i,...i", values, values)[..., None]
+    scaled: Vectors = values * (length / np.sqrt(squares + np.finfo(values.dtype).tiny))
+    return scaled
+
+
+def _taps(params: RuleParams) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(accumulate(params.model.tap_sizes, initial=0))]

@@ -1,5 +1,0 @@
-"""From a vector to an answer."""
-
-from teachbox.search.prediction import Neighbour, Prediction
-
-__all__ = ["Neighbour", "Prediction"]

@@ -1,0 +1,102 @@
+"""From a config to a station with everything attached."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from functools import partial
+
+import click
+
+from teachbox.box import Box
+from teachbox.config import Config, WatcherSettings
+from teachbox.controls.panel import Panel
+from teachbox.errors import ConfigError, SourceError
+from teachbox.extractors.weights import Progress
+from teachbox.live.events import SyncChanged
+from teachbox.live.runner import Runner, SourceLoop
+from teachbox.live.watcher import Watcher
+from teachbox.service.opening import open_box
+from teachbox.sources.base import Source
+from teachbox.sources.deferred import DeferredSource
+from teachbox.sources.opening import is_live, open_source, redact
+from teachbox.sync.background import Syncer
+
+
+def assemble(
+    config: Config,
+    stack: ExitStack,
+    *,
+    patient: bool,
+    paced: bool = False,
+    on_download: Progress | None = None,
+) -> Runner:
+    """Open it all, to be closed by `stack`. `patient` waits for devices that are missing."""
+    boxes = (stack.enter_context(open_box(config, each, on_download)) for each in config.watchers)
+    pairs = [(each, _watcher(each, box)) for each, box in zip(config.watchers, boxes, strict=True)]
+    sharing: dict[tuple[str | None, str], list[tuple[WatcherSettings, Watcher]]] = {}
+    for settings, watcher in pairs:
+        sharing.setdefault((settings.source, watcher.medium), []).append((settings, watcher))
+    loops = []
+    for group in sharing.values():
+        source = stack.enter_context(closing(_open_source(group, patient)))
+        loops.append(SourceLoop(source, [watcher for _, watcher in group], paced=paced))
+    runner = Runner(loops)
+
+    for settings, watcher in pairs:
+        _attach_to_watcher(watcher, settings, stack)
+    attach_to_runner(runner, config, stack)
+    # Entered last, so that it stops first and its listeners hear its last events.
+    return stack.enter_context(runner)
+
+
+def _watcher(settings: WatcherSettings, box: Box) -> Watcher:
+    if box.store.model.medium == "vector":
+        raise ConfigError(f"A store for {box.store.model.name} has no source that it could watch.")
+    return Watcher(
+        settings.name,
+        box,
+        classes=[*settings.classes, *settings.controls.class_names()],
+        background=settings.background,
+        rotate=settings.rotate,
+        sync=settings.sync,
+    )
+
+
+def _open_source(group: Sequence[tuple[WatcherSettings, Watcher]], patient: bool) -> Source:
+    settings, watcher = group[0]
+    cameras = {each.camera for each, _ in group} - {WatcherSettings().camera}
+    if len(cameras) > 1:
+        names = " and ".join(each.name for each, _ in group)
+        raise ConfigError(f"The watchers {names} share a source but differ in `camera`.")
+    spec = settings.source
+    opener = partial(open_source, spec, watcher.medium, next(iter(cameras), settings.camera))
+    try:
+        return opener()
+    except SourceError:
+        if not (patient and (spec is None or is_live(spec))):
+            raise
+        return DeferredSource(redact(spec) if spec else watcher.name, opener)
+
+
+def _attach_to_watcher(watcher: Watcher, settings: WatcherSettings, stack: ExitStack) -> None:
+    stack.enter_context(Panel(watcher, settings.controls))
+    stack.enter_context(
+        Syncer(watcher.box.store, settings.sync, lambda state: watcher.emit(SyncChanged(state)))
+    )
+
+
+def attach_to_runner(runner: Runner, config: Config, stack: ExitStack) -> None:
+    if config.mqtt:
+        from teachbox.mqtt.bridge import Bridge
+
+        stack.enter_context(Bridge(runner, config.mqtt))
+    if config.web.enabled:
+        from teachbox.web.login_link import invitation
+        from teachbox.web.server import serve
+
+        site = stack.enter_context(serve(runner, config.web, config.data_folder))
+        if "JOURNAL_STREAM" in os.environ and not sys.stderr.isatty():
+            click.echo(f"The page is at {site.address}; `teachbox link` lets you in.", err=True)
+        else:
+            click.echo(invitation(site.link), err=True)

@@ -1,0 +1,56 @@
+"""Purging: first from the tables, then from every byte of the store's files."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from teachbox.errors import StoreError
+from teachbox.store.clock import Change
+from teachbox.store.database import SEGMENTS, Database, read_setting, write_setting
+
+_ERASED, _SCRUBBED = "erased", "scrubbed"  # settings, each the sequence number of a purge
+
+
+def erase(db: sqlite3.Connection, numbers: Sequence[int], change: Change) -> None:
+    """Leave nothing of these examples but their ids. `finish_purge` must follow."""
+    for table in "vectors", "media":
+        db.executemany(f"DELETE FROM {table} WHERE number = ?", zip(numbers))
+    db.executemany(
+        "REPLACE INTO examples (number, id, sequence, label, first_label, label_stamp, deleted,"
+        " deleted_stamp, purged) SELECT number, id, ?, '', '', '', 1, '', 1 FROM examples"
+        " WHERE number = ?",
+        ((change.sequence, number) for number in numbers),
+    )
+    write_setting(db, _ERASED, change.sequence)
+
+
+def last_erasure(db: sqlite3.Connection) -> int:
+    """Whatever was derived from the store before this sequence number may hold purged data."""
+    return read_setting(db, _ERASED) or 0
+
+
+def finish_purge(database: Database) -> None:
+    """Rewrite the files if an erasure is outstanding, even one from before a power cut."""
+    with database.reading() as db:
+        erased = last_erasure(db)
+        if erased <= (read_setting(db, _SCRUBBED) or 0):
+            return
+    try:
+        for segment in (database.folder / SEGMENTS).glob("*"):
+            segment.unlink(missing_ok=True)
+        with database.connection(to_write=True) as db:
+            _empty_log(db)
+            db.execute("VACUUM")  # SQLite zeroes deleted rows, but not copies left by page splits
+            _empty_log(db)
+    except (StoreError, OSError) as error:
+        raise StoreError(
+            f"Purged examples are gone from {database.folder}, but traces may remain in its files "
+            "until `teachbox purge` is run with the store idle and room for a second copy of it."
+        ) from error
+    with database.writing() as db:
+        write_setting(db, _SCRUBBED, erased)
+
+
+def _empty_log(db: sqlite3.Connection) -> None:
+    [(busy, _, _)] = db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    if busy:
+        raise StoreError("Another program is still reading old pages from the log.")

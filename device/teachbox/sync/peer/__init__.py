@@ -1,0 +1,1 @@
+"""Sync between two paired devices."""

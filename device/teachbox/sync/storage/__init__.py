@@ -1,0 +1,1 @@
+"""Sync through a place that only keeps files."""

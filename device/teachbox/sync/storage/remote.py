@@ -1,0 +1,180 @@
+"""Sync through a shelf, which any number of devices read, write and compact without locks.
+
+A bundle is deleted only by a device that has merged it, and has uploaded all that it held anew.
+"""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+from msgspec.structs import replace
+
+from teachbox.core.model_identity import ModelIdentity
+from teachbox.errors import ModelError, SyncError, TeachboxError
+from teachbox.store import Store
+from teachbox.store.changeset import ExampleState, Want
+from teachbox.store.changeset_reader import pack
+from teachbox.store.merge import merge, wants_for
+from teachbox.store.remote_inventory import RemoteInventory
+from teachbox.sync.bundle import BundleError, BundleReader, small_bundle
+from teachbox.sync.remote import SyncCounts
+from teachbox.sync.settings import SyncSettings
+from teachbox.sync.storage.base import GoneError, ObjectStorage, new_bundle_name
+
+COMPACTION_THRESHOLD = (
+    16  # bundles of one size, at which the device that adds another compacts them
+)
+
+_FORCED_COMPACTION_THRESHOLD = (
+    4 * COMPACTION_THRESHOLD
+)  # at which any device does, so that readers seldom all do at once
+_ROUNDS = 4
+_LISTINGS = 20
+_DAY = 86_400
+
+
+class _Settled(msgspec.Struct, frozen=True):
+    """How things stood when store and shelf last agreed."""
+
+    head: str | None
+    sequence: int
+    pull_only: bool
+    media: bool
+    day: int  # any other day brings a full check, whichever way the clock has jumped
+
+
+class StorageRemote:
+    def __init__(self, storage: ObjectStorage, settings: SyncSettings) -> None:
+        self.name = storage.name
+        self._storage = storage
+        self._settings = settings
+        self._refused: dict[tuple[str, str], TeachboxError] = {}  # by name and version
+        self._settled_key = f"remote:{self.name}"
+        self._unannounced_key = f"remote:unannounced:{self.name}"
+
+    def model(self) -> ModelIdentity | None:
+        damage = None
+        for _ in range(_LISTINGS):
+            try:
+                for name in self._storage.listing(expected=True):
+                    try:
+                        with self._reader(name) as bundle:
+                            return bundle.model
+                    except BundleError as error:
+                        damage = error
+            except GoneError:
+                continue
+            if damage:
+                raise damage
+            return None
+        raise self._unstable_listing_error()
+
+    def sync(self, store: Store, counts: SyncCounts) -> None:
+        head = self._storage.head()
+        settled = msgspec.convert(store.setting(self._settled_key), _Settled | None)
+        unannounced = store.setting(self._unannounced_key)
+        standing = self._standing(store, head)
+        if head and not unannounced and settled == standing:
+            return
+        listed = head and settled and replace(settled, sequence=standing.sequence) == standing
+        for number in range(_ROUNDS):
+            if number or not listed:
+                self._pull(store, counts)
+                standing = self._standing(store, head)
+            if self._settings.pull_only or not self._push(store, counts):
+                if not counts.problems and standing != settled:
+                    store.set_setting(self._settled_key, standing)
+                return
+            # This hides any announcement since our listing, hence the next round.
+            head = self._storage.announce()
+            store.set_setting(self._unannounced_key, False)
+
+    def close(self) -> None:
+        self._storage.close()
+
+    def _standing(self, store: Store, head: str | None) -> _Settled:
+        flags = self._settings.pull_only, self._settings.media
+        return _Settled(head, store.latest_change().sequence, *flags, int(time.time() // _DAY))
+
+    def _pull(self, store: Store, counts: SyncCounts) -> None:
+        for _ in range(_LISTINGS):
+            with store.database.reading() as db:
+                known = RemoteInventory(db, self.name).versions()
+            listing = self._storage.listing(expected=bool(known) or self._settings.pull_only)
+            unread = [entry for entry in listing.items() if known.get(entry[0]) != entry[1]]
+            self._refused = {key: self._refused[key] for key in unread if key in self._refused}
+            if lost := [name for name in known if listing.get(name) != known[name]]:
+                with store.database.writing() as db:
+                    RemoteInventory(db, self.name).drop(lost)
+            try:
+                for name, version in unread:
+                    if (name, version) not in self._refused:
+                        counts.received += self._read(store, name, version, altered=name in known)
+            except GoneError:
+                continue
+            refusals = list(self._refused.values())
+            foreign = [error for error in refusals if isinstance(error, ModelError)]
+            if foreign and len(refusals) == len(listing):
+                raise foreign[0]  # it is another model's remote, so leave nothing there
+            counts.problems = [str(error) for error in refusals]
+            return
+        raise self._unstable_listing_error()
+
+    def _read(self, store: Store, name: str, version: str, *, altered: bool) -> int:
+        def worth_reading(states: list[ExampleState]) -> bool:
+            """A compacted bundle seldom has a body that we lack."""
+            with store.database.reading() as db:
+                return altered or any(want.body for want in wants_for(db, states))
+
+        try:
+            with self._reader(name) as bundle:
+                bundle.require(store.model)
+                changeset = bundle.only_changeset(worth_reading)
+        except (BundleError, ModelError) as error:
+            self._refused[name, version] = type(error)(*error.args)  # its frames hold megabytes
+            return 0
+        with store.database.writing() as db:
+            changed = merge(store, db, changeset)
+            RemoteInventory(db, self.name).record(name, version, changeset.states)
+        return len(changed)
+
+    def _push(self, store: Store, counts: SyncCounts) -> bool:
+        """Upload what the shelf lacks, then compact. Returns whether readers need telling."""
+        with store.database.reading() as db:
+            inventory = RemoteInventory(db, self.name)
+            lacking = inventory.lacking(media=self._settings.media)
+            # The newest examples stay out of the merge, or every reader would need all of it.
+            inputs = inventory.tainted() | inventory.compaction_candidates(
+                COMPACTION_THRESHOLD if lacking else _FORCED_COMPACTION_THRESHOLD
+            )
+            contents = inventory.contents(inputs)
+        for count in self._upload(store, lacking):
+            counts.sent += count
+        deque(self._upload(store, contents), maxlen=0)
+        for name in inputs:
+            self._storage.delete(name)
+        return bool(inputs or store.setting(self._unannounced_key))
+
+    def _upload(self, store: Store, wants: deque[Want]) -> Iterator[int]:
+        if wants:
+            store.set_setting(self._unannounced_key, True)
+        while wants:
+            with store.database.reading() as db:
+                changeset = pack(store, db, wants)
+            if any(state.purged for state in changeset.states):
+                self._storage.sweep()
+            name = new_bundle_name()
+            version = self._storage.put(name, small_bundle(store.model, changeset))
+            with store.database.writing() as db:
+                RemoteInventory(db, self.name).record(name, version, changeset.states)
+            yield len(changeset.states)
+
+    @contextmanager
+    def _reader(self, name: str) -> Iterator[BundleReader]:
+        with self._storage.open(name) as stream:
+            yield BundleReader(stream, f"{name} in {self.name}")
+
+    def _unstable_listing_error(self) -> SyncError:
+        return SyncError(f"The bundles in {self.name} keep vanishing; try again.")

@@ -1,1 +1,0 @@
-"""Choosing a take's frames, and steadying answers over time."""

@@ -1,0 +1,72 @@
+"""What the server keeps for each watcher, and the routes that every watcher has."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TypeAlias, TypeVar
+
+from aiohttp import web
+
+from teachbox.live.recent import Moments
+from teachbox.live.requests import Hold
+from teachbox.live.watcher import Watcher
+from teachbox.store.clock import Change
+from teachbox.web.api.requests import reply
+from teachbox.web.browser_source import BrowserSource
+from teachbox.web.preview import Preview
+
+T = TypeVar("T")
+
+
+class WatcherContext:
+    """Used only on the server's thread."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self.watcher = watcher
+        self.box = watcher.box
+        self.store = watcher.box.store
+        self.preview = Preview(watcher)
+        self.moments = Moments(watcher)
+        self.phone = BrowserSource(watcher)
+        self.held: tuple[str, Hold] | None = None  # the latest hold, and its id
+        self.advice: tuple[Change, object] | None = None  # the latest, and what it was about
+        self.advising = asyncio.Lock()
+        self.viewers = 0
+        self.closing = False
+        self.heavy_work = asyncio.Semaphore(2)  # decoded photos are large, and threads are few
+
+    async def edit(self, change: Callable[[], T]) -> T:
+        """Make a change after any take that is being saved, and have all listeners hear of it."""
+
+        def apply() -> T:
+            result = change()
+            self.watcher.refresh()
+            return result
+
+        return await asyncio.wrap_future(self.watcher.teacher.writer.submit(apply))
+
+
+ViewHandler: TypeAlias = Callable[[WatcherContext, web.Request], Awaitable[object]]
+
+
+class Routes:
+    """Routes under /api/watchers/NAME. A handler returns a response, or a value to send as JSON."""
+
+    def __init__(self) -> None:
+        self._routes: list[tuple[str, str, ViewHandler]] = []
+
+    def __call__(self, method: str, path: str) -> Callable[[ViewHandler], ViewHandler]:
+        def register(handler: ViewHandler) -> ViewHandler:
+            self._routes.append((method, path, handler))
+            return handler
+
+        return register
+
+    def mount(self, router: web.UrlDispatcher, context: WatcherContext) -> None:
+        async def respond(handler: ViewHandler, request: web.Request) -> web.StreamResponse:
+            result = await handler(context, request)
+            return result if isinstance(result, web.StreamResponse) else reply(result)
+
+        prefix = f"/api/watchers/{context.watcher.name}"
+        for method, path, handler in self._routes:
+            router.add_route(method, prefix + path, partial(respond, handler))

@@ -1,0 +1,117 @@
+"""Routes for changing what has been taught. A label never travels in the path."""
+
+import asyncio
+from typing import Literal
+
+from aiohttp import web
+
+from teachbox.core.labels import check_label
+from teachbox.core.region import Region
+from teachbox.errors import InputError
+from teachbox.web.api import serialisers
+from teachbox.web.api.context import Routes, WatcherContext
+from teachbox.web.api.requests import Arguments, Label, read_json, read_query
+
+routes = Routes()
+
+
+class OptionalLabel(Arguments):
+    label: str | None = None
+
+
+class Rename(Label):
+    to: str
+
+
+class Background(Label):
+    background: bool
+
+
+class NewRegion(Arguments):
+    region: tuple[float, float, float, float]
+
+
+@routes("POST", "/classes")
+async def add_class(context: WatcherContext, request: web.Request) -> object:
+    body, class_list = await read_json(request, OptionalLabel), context.watcher.class_list
+    label = class_list.new_label() if body.label is None else check_label(body.label)
+    await context.edit(lambda: class_list.add(label))
+    return {"label": label}
+
+
+@routes("POST", "/classes/rename")
+async def rename(context: WatcherContext, request: web.Request) -> object:
+    body = await read_json(request, Rename)
+    return {"examples": await context.edit(lambda: context.box.rename(body.label, body.to))}
+
+
+@routes("POST", "/classes/forget")
+async def forget_class(context: WatcherContext, request: web.Request) -> object:
+    label = (await read_json(request, Label)).label
+
+    def forget() -> int:
+        examples = 0 if context.watcher.classes.get(label) == 0 else context.box.forget(label)
+        context.watcher.class_list.drop(label)
+        return examples
+
+    examples = await context.edit(forget)
+    if not examples and label in context.watcher.classes:
+        raise InputError(f'"{label}" is empty, and stays on offer because the config names it.')
+    return {"examples": examples}
+
+
+@routes("POST", "/classes/background")
+async def set_background(context: WatcherContext, request: web.Request) -> object:
+    body = await read_json(request, Background)
+    if body.label not in context.watcher.classes:
+        raise InputError(f'There is no class "{body.label}".')
+    await context.edit(
+        lambda: context.watcher.class_list.set_background(body.label, body.background)
+    )
+    return {"background": body.label in context.watcher.class_list.background}
+
+
+@routes("PATCH", "/{kind:takes|examples}/{id}")
+async def move(context: WatcherContext, request: web.Request) -> object:
+    label, within = (
+        (await read_json(request, Label)).label,
+        read_query(request, OptionalLabel).label,
+    )
+    moved = await context.edit(
+        lambda: context.store.move(*_selected(request), label, within=within)
+    )
+    return {"examples": moved}
+
+
+@routes("DELETE", "/{kind:takes|examples}/{id}")
+async def forget(context: WatcherContext, request: web.Request) -> object:
+    within = read_query(request, OptionalLabel).label
+    forgotten = await context.edit(lambda: context.store.forget(*_selected(request), within=within))
+    return {"examples": forgotten}
+
+
+@routes("POST", "/undo")
+async def undo(context: WatcherContext, request: web.Request) -> object:
+    return (await asyncio.wrap_future(context.watcher.undo()))._asdict()
+
+
+@routes("POST", "/purge")
+async def purge(context: WatcherContext, request: web.Request) -> object:
+    return {"examples": await context.edit(context.box.purge)}
+
+
+@routes("PUT", "/region")
+async def set_region(context: WatcherContext, request: web.Request) -> object:
+    region = Region(*(await read_json(request, NewRegion)).region)
+    if context.watcher.medium != "picture":
+        raise InputError("Only pictures have a region.")
+
+    def change() -> None:
+        context.box.region = region
+
+    await context.edit(change)
+    return serialisers.state(context.watcher)
+
+
+def _selected(request: web.Request) -> tuple[Literal["take", "id"], str]:
+    return "take" if request.match_info["kind"] == "takes" else "id", request.match_info["id"]

@@ -1,0 +1,104 @@
+"""Routes for looking at what has been taught, a page at a time."""
+
+import asyncio
+from collections import Counter
+from dataclasses import astuple
+from typing import Annotated
+
+import numpy as np
+from aiohttp import web
+from msgspec import Meta
+
+from teachbox.core.region import Region
+from teachbox.store import Store
+from teachbox.web.api import serialisers
+from teachbox.web.api.context import Routes, WatcherContext
+from teachbox.web.api.requests import Arguments, read_query
+from teachbox.web.preview import picture_of
+
+routes = Routes()
+
+
+class Page(Arguments):
+    limit: Annotated[int, Meta(ge=1, le=200)] = 20
+    offset: Annotated[int, Meta(ge=0, le=2**31)] = 0
+
+
+class PageOfClass(Page, kw_only=True):
+    label: str
+
+
+class PageOfTake(Page):
+    label: str | None = None
+
+
+@routes("GET", "/takes")
+async def takes(context: WatcherContext, request: web.Request) -> object:
+    page = read_query(request, PageOfClass)
+    found = await asyncio.to_thread(
+        context.store.takes, page.label, limit=page.limit, offset=page.offset
+    )
+    return list(map(serialisers.take, found))
+
+
+@routes("GET", "/takes/{id}")
+async def examples(context: WatcherContext, request: web.Request) -> object:
+    page, take = read_query(request, PageOfTake), request.match_info["id"]
+    found = await asyncio.to_thread(
+        context.store.examples, take, label=page.label, limit=page.limit, offset=page.offset
+    )
+    return [{"id": each.id, "label": each.label, "has_media": each.has_media} for each in found]
+
+
+@routes("GET", "/examples/{id}/media")
+async def media(context: WatcherContext, request: web.Request) -> object:
+    kept = await asyncio.to_thread(_media, context.store, request.match_info["id"])
+    return web.Response(body=kept, content_type=context.box.modality.media_type)
+
+
+@routes("GET", "/examples/{id}/picture")
+async def picture(context: WatcherContext, request: web.Request) -> object:
+    jpeg = await asyncio.to_thread(_picture, context.store, request.match_info["id"])
+    return web.Response(body=jpeg, content_type="image/jpeg")
+
+
+@routes("GET", "/regions")
+async def regions(context: WatcherContext, request: web.Request) -> object:
+    def count() -> Counter[str]:
+        sizes: Counter[str] = Counter()
+        for label in context.watcher.classes:
+            for take in context.store.takes(label):
+                sizes[take.region] += take.size
+        return sizes
+
+    return [
+        {"region": astuple(Region.parse(region)), "examples": examples}
+        for region, examples in (await asyncio.to_thread(count)).most_common()
+    ]
+
+
+@routes("GET", "/advice")
+async def advice(context: WatcherContext, request: web.Request) -> object:
+    from teachbox.evaluation import evaluate
+
+    async with context.advising:  # an evaluation is five fits, so all who ask share one
+        change = await asyncio.to_thread(context.store.latest_change)
+        if context.advice is None or context.advice[0] != change:
+            report = await asyncio.to_thread(evaluate, context.box)
+            context.advice = change, {"summary": report.summary, "advice": report.advice}
+        return context.advice[1]
+
+
+def _media(store: Store, example: str) -> bytes:
+    if kept := store.media(example):
+        return kept
+    raise web.HTTPNotFound(text="No picture or clip is kept for that example.")
+
+
+def _picture(store: Store, example: str) -> bytes:
+    kept = _media(store, example)
+    if store.model.medium == "picture":
+        return kept
+    from teachbox.media.sound import read_sound  # loads FFmpeg
+
+    return picture_of(np.concatenate([np.empty(0, np.float32), *read_sound(kept)]))

@@ -1,0 +1,102 @@
+"""The JSON forms of teachbox's own objects. docs/http-api.md describes them."""
+
+import time
+from dataclasses import astuple
+from typing import TypeAlias
+
+from teachbox.core.prediction import Prediction
+from teachbox.core.region import Region
+from teachbox.live import events
+from teachbox.live.recent import Moment
+from teachbox.live.watcher import Watcher
+from teachbox.store import Take
+
+Json: TypeAlias = dict[str, object]
+
+_VISIBLE_SCORE = 0.005  # keeps a reading small when there are a thousand classes
+
+
+def state(watcher: Watcher) -> Json:
+    background = watcher.class_list.background
+    keys = {label: key for key, label in reversed(watcher.class_list.keys().items())}
+    return {
+        "name": watcher.name,
+        "medium": watcher.medium,
+        "model": watcher.box.store.model.name,
+        "classes": [
+            {
+                "label": label,
+                "examples": examples,
+                "background": label in background,
+                "key": keys.get(label),
+            }
+            for label, examples in watcher.classes.items()
+        ],
+        "region": astuple(watcher.region),
+        "teaching": watcher.teaching,
+        "lost": watcher.lost,
+        "sync": watcher.sync_state,
+        "reading": watcher.reading and reading(watcher.reading),
+    }
+
+
+def answer(given: events.Reading | events.Verdict | Prediction) -> Json:
+    return {"label": given.label, "best": given.best, "confidence": _rounded(given.confidence)}
+
+
+def reading(given: events.Reading) -> Json:
+    scores = given.prediction.scores.items() if given.prediction else ()
+    level = given.sample.level
+    return answer(given) | {
+        "known": given.prediction is not None and given.prediction.label is not None,
+        "scores": {label: _rounded(score) for label, score in scores if score >= _VISIBLE_SCORE},
+        "level": level and _rounded(level),
+    }
+
+
+def explained(prediction: Prediction) -> Json:
+    return answer(prediction) | {
+        "scores": {label: _rounded(score) for label, score in prediction.scores.items()},
+        "nearest": nearest(prediction),
+    }
+
+
+def nearest(prediction: Prediction) -> list[Json]:
+    return [each._asdict() | {"share": _rounded(each.share)} for each in prediction.nearest]
+
+
+def take(given: Take | None) -> Json | None:
+    return given and given._asdict() | {"region": astuple(Region.parse(given.region))}
+
+
+def moment(given: Moment) -> Json:
+    age = round(time.monotonic() - given.noted, 1)
+    return {"id": given.id, "kind": given.kind, "age": age} | answer(given.reading)
+
+
+def event(given: events.Event) -> tuple[str, Json] | None:
+    """Its name and data, or None if it only changes the state."""
+    match given:
+        case events.Changed(label, previous, confidence):
+            return "changed", {
+                "label": label,
+                "previous": previous,
+                "confidence": _rounded(confidence),
+            }
+        case events.Verdict():
+            return "verdict", answer(given)
+        case events.TakeBegan(label):
+            return "take_began", {"label": label}
+        case events.TakeEnded(label, taught):
+            return "take_ended", {"label": label, "take": take(taught)}
+        case events.Undid(undone):
+            return "undid", undone._asdict()
+        case events.ClassesChanged():
+            return "edited", {}
+        case events.Fault(message):
+            return "fault", {"message": message}
+    return None
+
+
+def _rounded(value: float) -> float:
+    return round(float(value), 4)

@@ -1,0 +1,57 @@
+"""Routes by which examples leave and arrive: backup, restore, and calls from paired devices."""
+
+import asyncio
+import tempfile
+from contextlib import closing
+
+from aiohttp import web
+
+from teachbox.errors import InputError, ModelError, StoreError
+from teachbox.sync.backup import export_chunks, import_bundle
+from teachbox.sync.peer import server
+from teachbox.web.api.context import Routes, WatcherContext
+from teachbox.web.api.requests import MEGABYTE, chunks, hang_up, patiently, read_body, save
+
+MAX_BACKUP_BYTES = 4096 * MEGABYTE
+
+routes = Routes()
+
+
+@routes("GET", "/backup")
+async def backup(context: WatcherContext, request: web.Request) -> object:
+    response = web.StreamResponse(
+        headers={"Content-Disposition": f'attachment; filename="{context.watcher.name}.teachbox"'}
+    )
+    await response.prepare(request)
+    with closing(export_chunks(context.store)) as bundle:
+        try:
+            while (chunk := await asyncio.to_thread(next, bundle, None)) is not None:
+                await patiently(response.write(chunk))
+        except (StoreError, TimeoutError, ConnectionError):
+            hang_up(request)  # so that half a backup does not pass for a finished download
+    return response
+
+
+@routes("POST", "/restore")
+async def restore(context: WatcherContext, request: web.Request) -> object:
+    # Beside the store, since /tmp may be in memory.
+    with tempfile.TemporaryFile(dir=context.store.folder) as file:
+        await save(chunks(request, MAX_BACKUP_BYTES, request.content.readany), file)
+        file.seek(0)
+        async with context.heavy_work:
+            try:
+                examples = await asyncio.to_thread(
+                    import_bundle, context.store, file, "that was sent", restore=True
+                )
+            except ModelError as error:  # the sender's mistake, not the device's
+                raise InputError(str(error)) from None
+    await asyncio.to_thread(context.watcher.refresh)
+    return {"examples": examples}
+
+
+async def answer_peer(context: WatcherContext, request: web.Request) -> web.Response:
+    message = await read_body(request, server.MAX_MESSAGE_BYTES)
+    answer = await asyncio.to_thread(
+        server.answer, context.store, context.watcher.sync_settings, message
+    )
+    return web.Response(body=answer)

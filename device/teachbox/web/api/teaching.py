@@ -1,0 +1,124 @@
+"""Routes for teaching from the source: holds, timed takes and remembered moments."""
+
+import asyncio
+import secrets
+from typing import Annotated
+
+from aiohttp import web
+from msgspec import Meta
+
+from teachbox.core.labels import check_label
+from teachbox.errors import SourceError
+from teachbox.live.recent import Moment
+from teachbox.live.requests import MAX_TAKE_SECONDS, Hold
+from teachbox.store import Take
+from teachbox.web.api import serialisers
+from teachbox.web.api.context import Routes, WatcherContext
+from teachbox.web.api.requests import Arguments, Label, read_json, read_query
+from teachbox.web.preview import picture_of
+
+LEASE_SECONDS = 1.5  # a hold outlives its last heartbeat by this much
+
+routes = Routes()
+
+
+class TimedTake(Label):
+    seconds: Annotated[float, Meta(ge=0, le=MAX_TAKE_SECONDS)] | None = None
+
+
+class Release(Arguments):
+    cancel: bool = False
+
+
+@routes("POST", "/takes")
+async def timed_take(context: WatcherContext, request: web.Request) -> object:
+    body = await read_json(request, TimedTake)
+    seconds = context.watcher.take_seconds if body.seconds is None else body.seconds
+    return await _saved(context.watcher.hold(body.label, seconds))
+
+
+@routes("POST", "/holds")
+async def press(context: WatcherContext, request: web.Request) -> object:
+    body = await read_json(request, Label)
+    context.held = secrets.token_hex(8), context.watcher.hold(body.label, LEASE_SECONDS)
+    return {"id": context.held[0]}
+
+
+@routes("PUT", "/holds/{id}")
+async def heartbeat(context: WatcherContext, request: web.Request) -> object:
+    hold = _hold(context, request)
+    if not hold.over:
+        hold.keep_for(LEASE_SECONDS)
+    return {"over": hold is not context.watcher.teacher.current or hold.over}
+
+
+@routes("DELETE", "/holds/{id}")
+async def release(context: WatcherContext, request: web.Request) -> object:
+    hold = _hold(context, request)
+    if read_query(request, Release).cancel:
+        hold.cancel()
+    hold.release()
+    return await _saved(hold)
+
+
+@routes("GET", "/moments")
+async def moments(context: WatcherContext, request: web.Request) -> object:
+    return list(map(serialisers.moment, context.moments.recent()))
+
+
+@routes("POST", "/moments")
+async def remember_now(context: WatcherContext, request: web.Request) -> object:
+    reading = context.moments.latest
+    if context.watcher.lost or reading is None:
+        raise SourceError(context.watcher.lost or "Nothing has been seen or heard yet.")
+    return serialisers.moment(context.moments.keep("asked", reading))
+
+
+@routes("GET", "/moments/{id}")
+async def why(context: WatcherContext, request: web.Request) -> object:
+    moment = _moment(context, request)
+    prediction = moment.reading.prediction
+    nearest = await asyncio.to_thread(serialisers.nearest, prediction) if prediction else []
+    return serialisers.moment(moment) | {"nearest": nearest}
+
+
+@routes("GET", "/moments/{id}/picture")
+async def moment_picture(context: WatcherContext, request: web.Request) -> object:
+    jpeg = await asyncio.to_thread(picture_of, _moment(context, request).reading.sample.data)
+    return web.Response(body=jpeg, content_type="image/jpeg")
+
+
+@routes("GET", "/moments/{id}/media")
+async def moment_media(context: WatcherContext, request: web.Request) -> object:
+    modality = context.box.modality
+    media = await asyncio.to_thread(modality.encode, _moment(context, request).reading.sample)
+    return web.Response(body=media, content_type=modality.media_type)
+
+
+@routes("POST", "/moments/{id}/teach")
+async def teach_moment(context: WatcherContext, request: web.Request) -> object:
+    label = check_label((await read_json(request, Label)).label)
+
+    def teach() -> Take | None:
+        moment = _moment(context, request)  # on the writer's thread, so a double tap teaches once
+        take = context.watcher.teacher.save(label, [moment.reading.sample], moment.region)
+        context.moments.drop(moment)
+        return take
+
+    return {"take": serialisers.take(await context.edit(teach))}
+
+
+async def _saved(hold: Hold) -> object:
+    return {"take": serialisers.take(await asyncio.wrap_future(hold.saved))}
+
+
+def _hold(context: WatcherContext, request: web.Request) -> Hold:
+    if context.held is None or context.held[0] != request.match_info["id"]:
+        raise web.HTTPNotFound(text="That hold has ended.")
+    return context.held[1]
+
+
+def _moment(context: WatcherContext, request: web.Request) -> Moment:
+    if moment := context.moments.find(request.match_info["id"]):
+        return moment
+    raise web.HTTPNotFound(text="That moment is no longer remembered.")

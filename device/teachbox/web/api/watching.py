@@ -1,0 +1,141 @@
+"""Routes for watching: the state, the event stream, the picture, triggers and a phone's frames."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Iterator
+from typing import Annotated
+
+import msgspec
+from aiohttp import web
+from msgspec import Meta
+
+from teachbox.core.arrays import SAMPLE_RATE
+from teachbox.live.events import Changed, Event, Reading, Verdict
+from teachbox.web.api import serialisers
+from teachbox.web.api.context import Routes, WatcherContext
+from teachbox.web.api.requests import (
+    MEGABYTE,
+    Arguments,
+    hang_up,
+    patiently,
+    read_body,
+    read_json,
+    read_query,
+)
+
+MAX_FRAME_BYTES = 4 * MEGABYTE
+MAX_VIEWERS = 32
+
+_TICK_SECONDS = 1 / 15
+_PING_SECONDS = 2.0
+_MAX_BACKLOG = 1000
+
+routes = Routes()
+
+
+class Seen(Arguments):
+    after: int | None = None
+
+
+class Sender(Arguments):
+    sender: str = ""
+    rate: Annotated[int, Meta(ge=8_000, le=192_000)] = SAMPLE_RATE
+
+
+class Trigger(Arguments):
+    seconds: Annotated[float, Meta(ge=0, le=10)] | None = None
+
+
+@routes("GET", "")
+async def state(context: WatcherContext, request: web.Request) -> object:
+    return serialisers.state(context.watcher)
+
+
+@routes("GET", "/frame")
+async def frame(context: WatcherContext, request: web.Request) -> object:
+    number, jpeg = await context.preview.after(read_query(request, Seen).after)
+    return web.Response(body=jpeg, content_type="image/jpeg", headers={"Frame": str(number)})
+
+
+@routes("POST", "/frame")
+async def push(context: WatcherContext, request: web.Request) -> object:
+    query = read_query(request, Sender)
+    body = await read_body(request, MAX_FRAME_BYTES)
+    await asyncio.to_thread(context.phone.push, query.sender, body, query.rate)
+    reading = context.watcher.reading
+    return reading and serialisers.reading(reading)
+
+
+@routes("POST", "/trigger")
+async def trigger(context: WatcherContext, request: web.Request) -> object:
+    body = await read_json(request, Trigger)
+    return serialisers.answer(await asyncio.wrap_future(context.watcher.trigger(body.seconds)))
+
+
+@routes("GET", "/events")
+async def events(context: WatcherContext, request: web.Request) -> object:
+    if context.viewers >= MAX_VIEWERS:
+        raise web.HTTPServiceUnavailable(text=f"{MAX_VIEWERS} viewers are already watching.")
+    response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+    news = _News(context)
+    unsubscribe = context.watcher.subscribe(news.on_event)
+    context.viewers += 1
+    try:
+        await response.prepare(request)
+        while request.transport and not news.overflowed:
+            if messages := news.collect():
+                await patiently(response.write(messages))
+            if context.closing:  # only now, so that the last take and verdicts are told
+                break
+            await asyncio.sleep(_TICK_SECONDS)
+    except (TimeoutError, ConnectionError):
+        hang_up(request)
+    finally:
+        context.viewers -= 1
+        unsubscribe()
+    return response
+
+
+class _News:
+    """What one viewer has yet to be told. The live loop only appends, so it never waits."""
+
+    def __init__(self, context: WatcherContext) -> None:
+        self._view = context
+        self._events: deque[Event] = deque(maxlen=_MAX_BACKLOG)
+        self._greeted = False
+        self._reading: Reading | None = None
+        self._moments = -1
+        self._told = 0.0
+
+    @property
+    def overflowed(self) -> bool:
+        return len(self._events) == _MAX_BACKLOG
+
+    def on_event(self, event: Event) -> None:
+        if not isinstance(event, Reading):  # of those, only the newest is sent
+            self._events.append(event)
+
+    def collect(self) -> bytes:
+        messages = list(self._messages())
+        if messages or time.monotonic() - self._told >= _PING_SECONDS:
+            self._told = time.monotonic()
+            messages = messages or [("ping", {})]
+        return b"".join(
+            b"event: %s\ndata: %s\n\n" % (name.encode(), msgspec.json.encode(data))
+            for name, data in messages
+        )
+
+    def _messages(self) -> Iterator[tuple[str, object]]:
+        watcher, moments = self._view.watcher, self._view.moments
+        heard = [self._events.popleft() for _ in range(len(self._events))]
+        if not self._greeted or not all(isinstance(each, Changed | Verdict) for each in heard):
+            self._greeted = True
+            yield "state", serialisers.state(watcher)
+        yield from filter(None, map(serialisers.event, heard))
+        if (reading := watcher.reading) and reading is not self._reading:
+            self._reading = reading
+            yield "reading", serialisers.reading(reading)
+        if moments.revision != self._moments:
+            self._moments = moments.revision
+            yield "moments", list(map(serialisers.moment, moments.recent()))
