@@ -18,7 +18,7 @@ from teachbox.core.arrays import SAMPLE_RATE
 from teachbox.errors import ModelError, TeachboxError
 from teachbox.extractors.loading import named_models
 from teachbox.extractors.manifest import read_manifest
-from tools.int8 import quantize_onnx, sample_inputs
+from tools.models.int8 import quantize_onnx, sample_inputs
 
 FRAME, HOP, FFT = 400, 160, 512  # samples
 BANDS, LOWEST_HERTZ, HIGHEST_HERTZ = 64, 125, 7500

@@ -25,7 +25,7 @@ from teachbox.extractors.network import Network
 from teachbox.extractors.runtimes import onnx_graph, tflite_graph
 from teachbox.extractors.runtimes.base import input_shape
 from teachbox.extractors.weights import read_weights
-from tools.int8 import quantize_onnx, quantize_tflite, sample_inputs
+from tools.models.int8 import quantize_onnx, quantize_tflite, sample_inputs
 
 PER_CHANNEL_OPSET = 13
 ALREADY_QUANTIZED = "This network is already quantized, or does not take floats."

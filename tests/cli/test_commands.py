@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from teachbox import Box, models
-from tests.command import json_lines, refusal, teachbox
 from tests.drawn import save_video, save_views, view
+from tools.kit.command import json_lines, refusal, teachbox
 
 
 @pytest.fixture

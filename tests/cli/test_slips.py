@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.command import json_lines, refusal, teachbox
 from tests.drawn import save_views
+from tools.kit.command import json_lines, refusal, teachbox
 
 
 @pytest.fixture

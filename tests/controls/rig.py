@@ -19,7 +19,7 @@ from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
 from teachbox.media.images import load_picture
 from teachbox.sources.reconnecting import LiveSource
-from tests.needs import eventually
+from tools.kit.waiting import eventually, wait_for_frames
 
 HANDS = ("rock", "paper", "scissors")
 
@@ -105,11 +105,6 @@ class Camera:
 
 def controls(text):
     return msgspec.convert(tomllib.loads(text), ControlSettings)
-
-
-def wait_for_frames(watcher, frames=4):
-    goal = watcher.frame_count + frames
-    eventually(lambda: watcher.frame_count >= goal)
 
 
 @contextmanager

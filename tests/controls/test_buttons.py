@@ -8,8 +8,8 @@ from teachbox.controls import buttons, lights
 from teachbox.controls.panel import Panel
 from teachbox.errors import StoreError
 from teachbox.live import events, requests
-from tests.controls.rig import Camera, controls, running, teach_all, wait_for_frames
-from tests.needs import eventually
+from tests.controls.rig import Camera, controls, running, teach_all
+from tools.kit.waiting import eventually, wait_for_frames
 
 NAMED = """
 buttons = [{ pin = 5, led = 6, class = "rock" }, { pin = 13, led = 19, class = "paper" }]

@@ -11,8 +11,8 @@ from teachbox.controls.panel import Panel
 from teachbox.live import events
 from teachbox.live.watcher import Watcher
 from teachbox.sources.base import Frame, MissingFrame
-from tests.controls.rig import HANDS, Camera, controls, running, teach_all, wait_for_frames
-from tests.needs import eventually
+from tests.controls.rig import HANDS, Camera, controls, running, teach_all
+from tools.kit.waiting import eventually, wait_for_frames
 
 GATES = {"rock": 23, "paper": 24, "scissors": 25}
 

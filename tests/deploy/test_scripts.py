@@ -1,4 +1,4 @@
-"""What can be checked quickly; tools/check_deploy.sh really installs."""
+"""What can be checked quickly; tools/checks/deploy.sh really installs."""
 
 import os
 import subprocess
@@ -22,7 +22,7 @@ def deploy(*arguments, **stand_ins):
 
 
 def test_shellcheck():
-    scripts = [ROOT / "deploy.sh", *ROOT.glob("tools/*.sh")]
+    scripts = [ROOT / "deploy.sh", ROOT / ".ci/run", *ROOT.glob("tools/checks/*.sh")]
     assert subprocess.run([program("shellcheck"), *scripts]).returncode == 0
 
 

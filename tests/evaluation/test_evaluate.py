@@ -8,9 +8,9 @@ from PIL import Image
 import teachbox as api
 from teachbox.demo.scenes import LABELS
 from teachbox.evaluation import cross_validation, evaluate
-from tests.command import refusal, teachbox
 from tests.drawn import save_views
 from tests.index.stores import DIMENSION, cluster
+from tools.kit.command import refusal, teachbox
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from teachbox.extractors.runtimes.onnxruntime import onnxruntime  # with its tel
 from teachbox.extractors.weights import MAX_WEIGHTS_BYTES
 from teachbox.media.images import crop_and_resize, load_picture
 from tests.extractors.networks import tiny_onnx, write_model
-from tools import squeezenet_stand_in as stand_in
+from tools.models import squeezenet_stand_in as stand_in
 
 ONNX = tiny_onnx()
 

@@ -7,7 +7,7 @@ from teachbox.errors import EmptyStoreError, InputError
 from teachbox.index.building import IndexBuilder
 from teachbox.store import Burst, NewExample
 from tests.index.stores import DIMENSION, cluster, teach
-from tests.needs import eventually
+from tools.kit.waiting import eventually
 
 RULES = ["learned", "vote"]
 

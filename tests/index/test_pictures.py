@@ -5,14 +5,14 @@ import pytest
 
 from teachbox import Region
 from tests.drawn import view, views
-from tools import lessons, staging
-from tools.benchkit import PHOTO_SETS
-from tools.staging import PATCH_KINDS, STRANGE_LIGHTS, daylight, film, night
+from tools.kit import datasets, simulated_camera
+from tools.kit.datasets import PHOTO_SETS
+from tools.kit.simulated_camera import PATCH_KINDS, STRANGE_LIGHTS, daylight, film, night
 
 
 @pytest.fixture
 def box():
-    with lessons.empty_box("mobilenet") as box:
+    with datasets.empty_box("mobilenet") as box:
         yield box
 
 
@@ -28,9 +28,9 @@ def scenery(photos):
 
 @pytest.fixture(scope="module")
 def sets(photos):
-    with lessons.empty_box("mobilenet") as box:
+    with datasets.empty_box("mobilenet") as box:
         return {
-            name: lessons.embed_folders(
+            name: datasets.embed_folders(
                 box,
                 [sorted(folder.iterdir())[::2] for folder in sorted((photos / name).glob("*/"))],
             )
@@ -59,10 +59,10 @@ def forget_all(box):
 def test_five_photos_a_class(sets, random, name, other):
     right, kept, refused = [], [], []
     for _ in range(3):
-        taught, unseen = lessons.split(sets[name], [5] * 5, random)
-        with lessons.taught_box("mobilenet", taught) as box:
-            answers = lessons.answers(box.index.classify_many(unseen.vectors))
-            refused.extend(~lessons.answers(box.index.classify_many(sets[other].vectors)).known)
+        taught, unseen = datasets.split(sets[name], [5] * 5, random)
+        with datasets.taught_box("mobilenet", taught) as box:
+            answers = datasets.answers(box.index.classify_many(unseen.vectors))
+            refused.extend(~datasets.answers(box.index.classify_many(sets[other].vectors)).known)
         right.extend(answers.best == unseen.classes)
         kept.extend(answers.known[answers.best == unseen.classes])
     assert np.mean(right) > 0.55
@@ -73,8 +73,8 @@ def test_five_photos_a_class(sets, random, name, other):
 def test_a_patch_is_seen_in_new_light(box, scenery, random, share):
     answers = []
     for kind in PATCH_KINDS * 2:
-        frames, place = staging.two_states(scenery, random, share, kind)
-        box.region = Region() if share == 0.1 else staging.region_around(*place, 3)
+        frames, place = simulated_camera.two_states(scenery, random, share, kind)
+        box.region = Region() if share == 0.1 else simulated_camera.region_around(*place, 3)
         teach(box, frames, daylight, random)
         for _ in range(3):
             answers += labels(box, frames, daylight, random)
@@ -85,12 +85,15 @@ def test_a_patch_is_seen_in_new_light(box, scenery, random, share):
 def test_strange_light_is_unknown_until_it_is_taught(box, scenery, random):
     strange, taught = [], []
     for kind in PATCH_KINDS:
-        frames, _ = staging.two_states(scenery, random, 0.1, kind)
+        frames, _ = simulated_camera.two_states(scenery, random, 0.1, kind)
         teach(box, frames, daylight, random)
         for light in STRANGE_LIGHTS.values():
             strange += labels(box, frames, lambda _, light=light: light, random)
         teach(box, frames, night, random)
-        for make_light in 2 * [daylight, night if staging.differ_at_night(frames) else daylight]:
+        for make_light in 2 * [
+            daylight,
+            night if simulated_camera.differ_at_night(frames) else daylight,
+        ]:
             taught += labels(box, frames, make_light, random)
         forget_all(box)
     assert strange.count(False) <= 0.05 * len(strange) < 0.5 * len(strange) < strange.count(None)
@@ -98,7 +101,7 @@ def test_strange_light_is_unknown_until_it_is_taught(box, scenery, random):
 
 
 def test_two_doors_beside_other_classes(box, random):
-    scene = staging.resized(view("clock"))
+    scene = simulated_camera.resized(view("clock"))
     frames = [scene.copy() for _ in range(4)]
     for state, frame in enumerate(frames):
         frame[:32, :32] = 20 if state & 1 else 200
@@ -111,7 +114,7 @@ def test_two_doors_beside_other_classes(box, random):
 
 
 def test_the_light_itself_can_be_taught(box, random):
-    scene = staging.resized(view("clock"))
+    scene = simulated_camera.resized(view("clock"))
     lamps = {"on": lambda frame: frame * 1.0, "off": lambda frame: frame * 0.35}
     for label, light in lamps.items():
         box.teach(label, [film(scene, light, random) for _ in range(4)])
@@ -122,11 +125,11 @@ def test_the_light_itself_can_be_taught(box, random):
 def test_a_second_class_counts_before_a_refit(box, sets):
     rubbish, flowers = sets["rubbish"], sets["flowers"]
     daisies = flowers.vectors[flowers.classes == 0]
-    lessons.add_photos(box, "0", rubbish.vectors[:300])
+    datasets.add_photos(box, "0", rubbish.vectors[:300])
     box.refit()
-    lessons.add_photos(box, "1", daisies[:5])
-    assert lessons.answers(box.index.classify_many(daisies[5:])).best.mean() > 0.9
-    assert lessons.answers(box.index.classify_many(rubbish.vectors[300:])).best.mean() < 0.1
+    datasets.add_photos(box, "1", daisies[:5])
+    assert datasets.answers(box.index.classify_many(daisies[5:])).best.mean() > 0.9
+    assert datasets.answers(box.index.classify_many(rubbish.vectors[300:])).best.mean() < 0.1
 
 
 def test_any_angle_is_taught_on_request(box, photos):
@@ -138,7 +141,9 @@ def test_any_angle_is_taught_on_request(box, photos):
         for label, path in paths.items():
             box.teach(label, [path], rotate=rotate)
         turns = [(label, angle) for label in paths for angle in (75, 130, 180, 280)]
-        return np.mean([box.classify(staging.turned(paths[n], a)).label == n for n, a in turns])
+        return np.mean(
+            [box.classify(simulated_camera.turned(paths[n], a)).label == n for n, a in turns]
+        )
 
     assert accuracy(rotate=False) < 0.6
     assert accuracy(rotate=True) > 0.85

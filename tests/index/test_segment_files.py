@@ -14,7 +14,7 @@ from teachbox.index.building import IndexBuilder
 from teachbox.index.segment_file import DamagedError
 from teachbox.rules.learned.rule import Learned
 from tests.index.stores import cluster, teach
-from tests.needs import eventually
+from tools.kit.waiting import eventually
 
 QUERY = cluster(1, 1, seed=9, noise=3)[0]
 

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -19,17 +19,17 @@ from teachbox.live import runner as runner_module
 from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
 from teachbox.media.images import load_picture
-from tests.camera import mjpeg_camera
-from tests.command import TEACHBOX, json_lines
 from tests.drawn import save_video, save_views, view, views
-from tests.needs import eventually
+from tools.kit.command import TEACHBOX, json_lines
+from tools.kit.http_camera import HttpCamera
+from tools.kit.waiting import eventually
 
 pty = pytest.importorskip("pty", reason="these tests need a Unix terminal and signals")
 
 
 @pytest.fixture
 def camera():
-    with mjpeg_camera([view("mug")]) as camera:
+    with closing(HttpCamera([view("mug")])) as camera:
         yield camera
 
 
@@ -135,7 +135,7 @@ def test_two_watchers_share_one_camera(camera):
     with running("--config", "config.toml", "--json", stdout=subprocess.PIPE) as run:
         wait_for_label(run, "mug", "left")
         wait_for_label(run, "apple", "right")
-    assert camera.connections == 1
+    assert camera.requests == 1
 
 
 def test_a_video_gives_a_line_for_every_frame(tmp_path):

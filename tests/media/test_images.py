@@ -12,7 +12,7 @@ from PIL import Image, ImageCms
 from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.errors import InputError
 from teachbox.media.images import crop_and_resize, encode_jpeg, load_picture, turn
-from tests.sources.scenes import RED, assert_quarters, quarters
+from tools.kit.colour_card import RED, assert_quarters, quarters
 
 SIZE = 224, 224
 

@@ -11,7 +11,9 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from teachbox.mqtt.settings import MqttSettings
-from tests.needs import eventually, program
+from tests.needs import program
+from tools.kit.ports import free_ports
+from tools.kit.waiting import eventually
 
 USER, PASSWORD = "box", "s3cret-pässword"
 
@@ -22,18 +24,13 @@ def broker(tmp_path):
         yield started
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
 class Broker:
     """It asks for a login, and forgets everything when it stops."""
 
     def __init__(self, folder):
         folder.mkdir()
         self.folder, self.certificate = folder, folder / "certificate.pem"
-        self.port, self.tls_port = free_port(), free_port()
+        self.port, self.tls_port = free_ports(2)
         self._clients = []
         self._run("mosquitto_passwd", "-b", "-c", "passwords", USER, PASSWORD)
         self._run(

@@ -10,8 +10,8 @@ from teachbox.live import events
 from teachbox.mqtt import discovery, ids, publisher
 from teachbox.mqtt.bridge import Bridge
 from teachbox.sync.state import SyncState
-from tests.controls.rig import HANDS, Camera, running, teach_all, wait_for_frames
-from tests.needs import eventually
+from tests.controls.rig import HANDS, Camera, running, teach_all
+from tools.kit.waiting import eventually, wait_for_frames
 
 STATUS = "teachbox/pi/status"
 STATE, AVAILABILITY, EVENT, SYNC, TEACH, UNDO, TRIGGER = (

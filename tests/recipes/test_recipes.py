@@ -15,8 +15,8 @@ from teachbox.media.images import load_picture
 from teachbox.media.sound import read_sound
 from teachbox.service import assembly
 from teachbox.sources.reconnecting import LiveSource
-from tests.controls.rig import Camera, wait_for_frames
-from tests.needs import eventually
+from tests.controls.rig import Camera
+from tools.kit.waiting import eventually, wait_for_frames
 
 RECIPES = Path(__file__).parents[2] / "firmware_config" / "recipes"
 BLOCK = SAMPLE_RATE // 10

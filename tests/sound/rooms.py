@@ -9,7 +9,7 @@ from teachbox.core.region import WHOLE_FRAME
 from teachbox.demo import sounds
 from teachbox.pipeline.tracking import Tracker, follow
 from teachbox.sources.sound import block_frames
-from tools.sound.synthesis import noise, samples
+from tools.kit.simulated_sound import noise, samples
 
 
 def teach_demo_sounds(box):

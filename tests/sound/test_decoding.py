@@ -8,10 +8,10 @@ import pytest
 
 from teachbox.errors import InputError
 from teachbox.media.sound import convert_array
-from tests.command import refusal
 from tests.needs import program
 from tests.sound.rooms import as_int16, at_48_khz, save_wav
-from tools.sound.synthesis import read, times
+from tools.kit.command import refusal
+from tools.kit.simulated_sound import read, times
 
 TONE = (0.5 * np.sin(2 * np.pi * 440 * times(1.5))).astype(np.float32)
 

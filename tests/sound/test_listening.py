@@ -6,11 +6,11 @@ from teachbox.core.region import WHOLE_FRAME
 from teachbox.demo import sounds
 from teachbox.errors import InputError
 from teachbox.pipeline.teaching import Recording
-from tests.command import json_lines
-from tests.command import teachbox as command
 from tests.sound.rooms import at_48_khz, bare, events, frames, room, save_wav, steps
-from tools.sound import trials
-from tools.sound.synthesis import at_level, beeps, machine, noise, samples, times
+from tools.kit import sound_trials
+from tools.kit.command import json_lines
+from tools.kit.command import teachbox as command
+from tools.kit.simulated_sound import at_level, beeps, machine, noise, samples, times
 
 
 def count_runs(box, monkeypatch):
@@ -171,16 +171,16 @@ def test_from_the_command_line(demo_store, rng):
 
 @pytest.mark.parametrize("model", ["yamnet", "whisper"])
 def test_real_words(shared, yamnet, rng, model):
-    clips = [clip for clip in trials.digits(shared) if clip.group == "jackson"]
-    lessons = trials.pick(clips, rng)
-    with trials.taught(model, lessons) as box:
+    clips = [clip for clip in sound_trials.digits(shared) if clip.group == "jackson"]
+    lessons = sound_trials.pick(clips, rng)
+    with sound_trials.taught(model, lessons) as box:
         right = [box.classify(c.path).label == c.label for c in clips[::2] if c not in lessons]
     assert np.mean(right) >= 0.95
 
 
 def test_real_sounds(shared, yamnet, rng):
-    clips = trials.esc10(shared)
-    for clip in trials.pick([clip for clip in clips if clip.group != "3"], rng):
+    clips = sound_trials.esc10(shared)
+    for clip in sound_trials.pick([clip for clip in clips if clip.group != "3"], rng):
         yamnet.teach(clip.label, clip.path)
     yamnet.refit()
     right = [yamnet.classify(c.path).label == c.label for c in clips[::2] if c.group == "3"]

@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from contextlib import closing, suppress
 from itertools import cycle
 from pathlib import Path
@@ -20,10 +19,12 @@ from teachbox.errors import SourceError
 from teachbox.sources.base import Frame, MissingFrame
 from teachbox.sources.opening import open_source
 from teachbox.sources.settings import SourceSettings
-from tests.command import TEACHBOX
-from tests.needs import eventually, lacking
+from tests.needs import lacking
 from tests.sound.rooms import as_int16, at_48_khz, bare, room, save_wav
-from tests.sources.servers import PASSWORD, RtspCamera
+from tests.sources.servers import RtspCamera
+from tools.kit.command import TEACHBOX
+from tools.kit.http_camera import PASSWORD
+from tools.kit.waiting import eventually, next_arrival
 
 TEACH_THEN_LISTEN = """
 import contextlib, json, teachbox
@@ -147,25 +148,17 @@ def usb(monkeypatch):
     return device
 
 
-def until(arrivals, wanted):
-    deadline = time.monotonic() + 60
-    return next(item for item in arrivals if wanted(item) or time.monotonic() > deadline)
-
-
 def test_a_microphone_outlasts_overflow_death_and_unplugging(usb):
     with closing(open_source(None, "sound", SourceSettings(timeout=1))) as source:
         arrivals = iter(source)
-        frame = until(arrivals, lambda item: isinstance(item, Frame) and item.continues)
+        frame = next_arrival(arrivals, Frame, lambda frame: frame.continues)
         np.testing.assert_allclose(frame.data, np.full(960, 0.25), atol=1e-3)
         usb.state = "overflowed"
-        assert not until(
-            arrivals, lambda item: isinstance(item, Frame) and not item.continues
-        ).continues
+        next_arrival(arrivals, Frame, lambda frame: not frame.continues)
         for usb.state, complaint in ("dead", "No sound"), ("unplugged", "unplugged"):
-            gap = until(arrivals, lambda item, text=complaint: text in getattr(item, "reason", ""))
-            assert isinstance(gap, MissingFrame)
+            next_arrival(arrivals, MissingFrame, lambda lost, text=complaint: text in lost.reason)
         usb.card, usb.state = 2, "working"
-        assert isinstance(until(arrivals, lambda item: isinstance(item, Frame)), Frame)
+        next_arrival(arrivals, Frame)
     eventually(lambda: not usb.open_streams)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from teachbox.core.region import Region
 from teachbox.media.images import crop_and_resize
-from tests.sources.scenes import quarters
+from tools.kit.colour_card import quarters
 
 # Each mode's size, top rate, and the part of the sensor that it sees.
 MODULE_2 = [

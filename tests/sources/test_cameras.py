@@ -9,9 +9,10 @@ from teachbox.sources import webcam
 from teachbox.sources.base import Frame, MissingFrame
 from teachbox.sources.opening import open_source
 from teachbox.sources.settings import SourceSettings
-from tests.needs import eventually
 from tests.sources.fake_picamera2 import BORDER, METADATA, MODULE_2, MODULE_3, Board
-from tests.sources.scenes import assert_quarters, quarters, until, write_video
+from tests.sources.scenes import write_video
+from tools.kit.colour_card import assert_quarters, quarters
+from tools.kit.waiting import eventually, next_arrival
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="stands in for V4L2")
 
@@ -33,7 +34,7 @@ def plug_in(monkeypatch):
 
 def first_picture(spec=None, **settings):
     with closing(open_source(spec, "picture", SourceSettings(**settings))) as source:
-        return until(iter(source), Frame).data
+        return next_arrival(iter(source), Frame).data
 
 
 @pytest.mark.parametrize(
@@ -79,12 +80,12 @@ def test_a_loose_cable_is_reported_and_the_locked_exposure_outlasts_it(plug_in, 
     settings = SourceSettings(lock_exposure=True, timeout=0.5)
     with closing(open_source("picamera", "picture", settings)) as source:
         arrivals = iter(source)
-        until(arrivals, Frame)
+        next_arrival(arrivals, Frame)
         board.connected = False
-        eventually(lambda: "cable" in until(arrivals, MissingFrame).reason)
+        eventually(lambda: "cable" in next_arrival(arrivals, MissingFrame).reason)
         monkeypatch.setitem(METADATA, "ExposureTime", 1)
         board.connected = True
-        assert not until(arrivals, Frame).continues
+        assert not next_arrival(arrivals, Frame).continues
     assert len(board.opened) > 1
     for camera in board.opened:
         assert (camera.controls["ExposureTime"], camera.controls["AwbEnable"]) == (9000, False)
@@ -96,7 +97,7 @@ def test_a_pi_camera_in_use_is_waited_for(plug_in):
         arrivals = iter(source)
         eventually(lambda: "another program" in next(arrivals).reason)
         other_program.close()
-        assert_quarters(until(arrivals, Frame).data)
+        assert_quarters(next_arrival(arrivals, Frame).data)
 
 
 def test_a_usb_camera_is_no_pi_camera(plug_in):

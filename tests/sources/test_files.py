@@ -9,7 +9,8 @@ from teachbox.sources.base import MissingFrame
 from teachbox.sources.files import picture_frames
 from teachbox.sources.opening import is_live, open_source
 from teachbox.sources.settings import SourceSettings
-from tests.sources.scenes import assert_quarters, quarters, write_video
+from tests.sources.scenes import write_video
+from tools.kit.colour_card import assert_quarters, quarters
 
 GREYS = [np.full((48, 64, 3), grey, np.uint8) for grey in range(10, 250, 20)]
 

@@ -10,8 +10,8 @@ import pytest
 from teachbox.errors import SourceError
 from teachbox.sources.base import Frame, MissingFrame
 from teachbox.sources.reconnecting import LiveSource
-from tests.needs import eventually
-from tests.sources.scenes import frames, reasons, until
+from tests.sources.scenes import frames, reasons
+from tools.kit.waiting import eventually, next_arrival
 
 
 class Device:
@@ -46,7 +46,7 @@ class Device:
 def started(device, **options):
     source = LiveSource("the device", device.connect, **{"timeout": 30, **options})
     arrivals = iter(source)
-    assert not until(arrivals, Frame).continues
+    assert not next_arrival(arrivals, Frame).continues
     return source, arrivals
 
 
@@ -126,10 +126,10 @@ def test_a_hung_driver_is_left_behind_or_given_up(monkeypatch, recovers):
         arrivals = iter(source)
         assert next(arrivals) == MissingFrame("Nothing usable is coming from the device.")
         if recovers:
-            assert until(arrivals, Frame).data == 1
+            assert next_arrival(arrivals, Frame).data == 1
         else:
             with pytest.raises(SourceError, match="hangs"):
-                until(arrivals, Frame)
+                next_arrival(arrivals, Frame)
     release.set()
 
 

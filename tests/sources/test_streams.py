@@ -16,14 +16,21 @@ from teachbox.sources.opening import open_source, redact
 from teachbox.sources.settings import SourceSettings
 from teachbox.sources.stream import open_stream, video_captures
 from teachbox.sources.url import escape
-from tests.needs import eventually, program
-from tests.sources.scenes import assert_quarters, frames, until, write_video
-from tests.sources.servers import PASSWORD, HttpCamera, RtspCamera
+from tests.needs import program
+from tests.sources.scenes import frames, write_video
+from tests.sources.servers import RtspCamera
+from tools.kit.colour_card import assert_quarters, quarters
+from tools.kit.http_camera import PASSWORD, HttpCamera
+from tools.kit.waiting import eventually, next_arrival
+
+
+def http_camera(tls=None):
+    return closing(HttpCamera([quarters()], fps=50, password=PASSWORD, tls=tls))
 
 
 @pytest.fixture
 def http():
-    with closing(HttpCamera()) as camera:
+    with http_camera() as camera:
         yield camera
 
 
@@ -45,17 +52,19 @@ def test_rtsp_with_a_login_is_followed_through_a_stall_and_a_restart(rtsp, capfd
 
         def follows(shade):
             rtsp.shade = shade
-            eventually(lambda: abs(until(arrivals, Frame).data[60, 80].mean() - shade) < 10, 60)
+            eventually(
+                lambda: abs(next_arrival(arrivals, Frame).data[60, 80].mean() - shade) < 10, 60
+            )
 
         follows(50)
         assert_quarters(seen[-1].data)
         rtsp.server.send_signal(signal.SIGSTOP)
-        until(arrivals, MissingFrame)
+        next_arrival(arrivals, MissingFrame)
         assert all(isinstance(next(arrivals), MissingFrame) for _ in range(4))
         rtsp.server.send_signal(signal.SIGCONT)
         follows(150)
         rtsp.kill()
-        eventually(lambda: "refused" in until(arrivals, MissingFrame).reason)
+        eventually(lambda: "refused" in next_arrival(arrivals, MissingFrame).reason)
         rtsp.start()
         follows(250)
     assert source.name == f"rtsp://{rtsp.host}"
@@ -67,11 +76,11 @@ def test_rtsp_with_a_login_is_followed_through_a_stall_and_a_restart(rtsp, capfd
 def test_rtsp_builds_no_lag_behind_a_slow_reader(rtsp):
     with opened(f"rtsp://admin:{PASSWORD}@{rtsp.host}/door") as source:
         arrivals = iter(source)
-        until(arrivals, Frame)
+        next_arrival(arrivals, Frame)
         time.sleep(1)
         rtsp.shade = 200
         time.sleep(2)
-        assert until(arrivals, Frame).data[60, 80].mean() == pytest.approx(200, abs=10)
+        assert next_arrival(arrivals, Frame).data[60, 80].mean() == pytest.approx(200, abs=10)
 
 
 def test_a_wrong_rtsp_password_is_named_as_the_cause(rtsp):
@@ -96,23 +105,23 @@ def test_a_certificate_that_nobody_vouches_for_gets_no_password_unless_asked():
     subprocess.run([program("openssl"), *make.split()], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain("cert.pem", "key.pem")
-    with closing(HttpCamera(tls)) as camera:
+    with http_camera(tls) as camera:
         spec = f"https://admin:{PASSWORD}@{camera.host}/stream"
         with opened(spec, timeout=15) as source:
             assert "verify_tls = false" in next(iter(source)).reason
         assert camera.requests == 0
         with opened(spec, verify_tls=False) as source:
-            assert_quarters(until(iter(source), Frame).data)
+            assert_quarters(next_arrival(iter(source), Frame).data)
 
 
 def test_a_stream_of_garbage_counts_as_lost(http):
     with opened(f"http://admin:{PASSWORD}@{http.host}/stream", timeout=0.5) as source:
         arrivals = iter(source)
         frames(arrivals, 2)
-        good, http.jpeg = http.jpeg, bytes(900)
-        until(arrivals, MissingFrame)
-        http.jpeg = good
-        assert_quarters(until(arrivals, Frame).data)
+        good, http.jpegs = http.jpegs, [bytes(900)]
+        next_arrival(arrivals, MissingFrame)
+        http.jpegs = good
+        assert_quarters(next_arrival(arrivals, Frame).data)
 
 
 @pytest.mark.parametrize(

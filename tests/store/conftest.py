@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from teachbox.store import Store
-from tests.store.stores import MODEL
+from tools.kit.stores import MODEL
 
 
 @pytest.fixture

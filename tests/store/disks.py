@@ -16,7 +16,7 @@ from teachbox.live.runner import Runner
 from teachbox.store import Store
 from teachbox.web.server import serve
 from teachbox.web.settings import WebSettings
-from tests.store.stores import contents, teach
+from tools.kit.stores import contents, teach
 
 AXES = np.eye(8, dtype=np.float32)
 

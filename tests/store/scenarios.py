@@ -14,7 +14,7 @@ from teachbox.sync.opening import open_remote
 from teachbox.sync.remote import SyncCounts
 from teachbox.sync.settings import SyncSettings
 from teachbox.util.atomic_write import whole_file
-from tests.store.stores import MODEL, teach
+from tools.kit.stores import MODEL, teach
 
 AXES = np.eye(8, dtype=np.float32)
 

@@ -1,4 +1,4 @@
-from tests.store.stores import send, teach
+from tools.kit.stores import send, teach
 
 
 def test_slots_follow_a_merge_and_its_undo(store):

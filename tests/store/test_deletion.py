@@ -5,7 +5,7 @@ import pytest
 
 from teachbox.errors import StoreError
 from teachbox.store import Store
-from tests.store.stores import teach
+from tools.kit.stores import teach
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="an open file can't be deleted there")

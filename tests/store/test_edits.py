@@ -6,7 +6,7 @@ import pytest
 from teachbox.core.region import Region
 from teachbox.errors import InputError
 from teachbox.store import Burst, NewExample, Store, undo
-from tests.store.stores import contents, teach
+from tools.kit.stores import contents, teach
 
 
 @pytest.mark.parametrize(

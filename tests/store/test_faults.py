@@ -15,7 +15,7 @@ from teachbox.errors import ModelError, StoreError
 from teachbox.store import Store
 from teachbox.store.database import CATALOGUE
 from tests.needs import lacking, program
-from tests.store.stores import MODEL, contents, killed_after, teach
+from tools.kit.stores import MODEL, contents, killed_after, teach
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

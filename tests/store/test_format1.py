@@ -10,8 +10,8 @@ import teachbox
 from teachbox.store import Store
 from teachbox.store.database import CATALOGUE
 from teachbox.sync.backup import check_bundle, import_checked
-from tests.store.stores import changeset_of, teach
-from tests.sync.remotes import sync
+from tools.kit.remotes import sync
+from tools.kit.stores import changeset_of, teach
 
 FIXTURES = Path(__file__).with_name("format1")
 AXES = 255 * np.eye(16, dtype=np.float32)

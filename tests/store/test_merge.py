@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from teachbox.store.changeset import Changeset, check_states
 from teachbox.store.clock import LAST_COUNTER
 from teachbox.store.merge import merge
-from tests.store.stores import changeset_of, contents, send, teach
+from tools.kit.stores import changeset_of, contents, send, teach
 
 
 def receive(store, changeset):

@@ -12,7 +12,7 @@ from teachbox.sync.settings import SyncSettings
 from tests.needs import program
 from tests.store.power import cuts, lay_out
 from tests.store.scenarios import AXES
-from tests.store.stores import MODEL, teach
+from tools.kit.stores import MODEL, teach
 
 
 @pytest.fixture

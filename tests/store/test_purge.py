@@ -5,7 +5,7 @@ import pytest
 from teachbox.errors import InputError, StoreError
 from teachbox.store import database, purge
 from teachbox.store.clock import begin_change
-from tests.store.stores import all_bytes, contents, send, teach
+from tools.kit.stores import all_bytes, contents, send, teach
 
 
 @pytest.mark.parametrize("arrives_by_sync", [False, True])

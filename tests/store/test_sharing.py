@@ -8,7 +8,7 @@ import pytest
 
 from teachbox.errors import StoreError
 from teachbox.store import Store
-from tests.store.stores import MODEL, teach
+from tools.kit.stores import MODEL, teach
 
 TEACHER = """
 import sys, pathlib, numpy

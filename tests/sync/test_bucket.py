@@ -14,9 +14,10 @@ from teachbox.sync.storage import remote
 from teachbox.sync.storage.base import new_bundle_name
 from teachbox.sync.storage.s3 import Bucket
 from tests.needs import program
-from tests.store.stores import MODEL, changeset_of, contents, teach
-from tests.sync.forging import payloads_of
-from tests.sync.remotes import BUCKET, KEYS, Meter, free_ports, seaweed, sync
+from tools.kit.forged_bundles import payloads_of
+from tools.kit.ports import free_port
+from tools.kit.remotes import BUCKET, KEYS, Meter, seaweed, sync
+from tools.kit.stores import MODEL, changeset_of, contents, teach
 
 
 @pytest.fixture(scope="module")
@@ -157,7 +158,7 @@ def test_objects_of_any_size_are_read_exactly(spec, size):
 )
 def test_failures_are_plain_and_hold_no_secret(store, spec, monkeypatch, change, message):
     for name, value in change.items():
-        monkeypatch.setenv(name, value.format(closed=free_ports(1)[0]))
+        monkeypatch.setenv(name, value.format(closed=free_port()))
     with pytest.raises(SyncError, match=message) as failure:
         sync(store, spec)
     assert "wrong-secret" not in str(failure.value)

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from teachbox.errors import ModelError, SyncError
 from teachbox.store import changeset_reader
 from teachbox.sync.backup import export_chunks, import_bundle
-from tests.store.stores import MODEL, changeset_of, contents, send, teach
-from tests.sync.forging import forge, payloads_of, with_value
+from tools.kit.forged_bundles import forge, payloads_of, with_value
+from tools.kit.stores import MODEL, changeset_of, contents, send, teach
 
 STATE, BODY = (1, 0, 0), (2, 0)
 

@@ -7,11 +7,11 @@ from teachbox.bulk.export_folders import export_folders
 from teachbox.media.walk import class_folders
 from teachbox.store import Store
 from teachbox.sync.peer.pairing import paired
-from tests.command import TEACHBOX, refusal, teachbox
 from tests.drawn import view, views
 from tests.needs import program
-from tests.store.stores import contents, teach
-from tests.sync.remotes import Host
+from tools.kit.command import TEACHBOX, refusal, teachbox
+from tools.kit.remotes import Host
+from tools.kit.stores import contents, teach
 
 
 @pytest.fixture

@@ -27,8 +27,8 @@ from teachbox.sync.remote import SyncCounts
 from teachbox.sync.settings import SyncSettings
 from teachbox.sync.storage import remote as storage_remote
 from teachbox.sync.storage.folder import Folder
-from tests.store.stores import contents, teach
-from tests.sync.remotes import sync
+from tools.kit.remotes import sync
+from tools.kit.stores import contents, teach
 
 MODEL = load("vectors:8").identity
 STAMPED = "SELECT id, deleted_stamp, deleted, purged FROM examples"

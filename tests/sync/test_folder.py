@@ -11,9 +11,9 @@ from teachbox.store import Store, changeset_reader, remote_inventory
 from teachbox.sync.storage import remote as storage_remote
 from teachbox.sync.storage.folder import Folder
 from teachbox.util.atomic_write import PARTIAL
-from tests.store.stores import MODEL, all_bytes, contents, killed_after, teach
-from tests.sync.forging import payloads_of
-from tests.sync.remotes import sync
+from tools.kit.forged_bundles import payloads_of
+from tools.kit.remotes import sync
+from tools.kit.stores import MODEL, all_bytes, contents, killed_after, teach
 
 
 @pytest.fixture

@@ -15,10 +15,11 @@ from teachbox.sync.peer.protocol import Reply, Request
 from teachbox.sync.peer.server import answer
 from teachbox.sync.settings import SyncSettings
 from teachbox.sync.state import SyncState
-from tests.needs import eventually, program
-from tests.store.stores import MODEL, all_bytes, contents, teach
-from tests.sync.forging import payloads_of
-from tests.sync.remotes import Host, sync
+from tests.needs import program
+from tools.kit.forged_bundles import payloads_of
+from tools.kit.remotes import Host, sync
+from tools.kit.stores import MODEL, all_bytes, contents, teach
+from tools.kit.waiting import eventually
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ import pytest
 
 from teachbox import Box
 from teachbox.sync.peer.pairing import PairingLink
-from tests.needs import eventually
-from tests.sources.scenes import quarters
-from tests.store.stores import all_bytes
-from tests.sync.devices import two_devices
+from tools.kit.colour_card import quarters
+from tools.kit.devices import two_devices
+from tools.kit.stores import all_bytes
+from tools.kit.waiting import eventually
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")

@@ -1,29 +1,20 @@
-"""The system's Chromium, driven by Playwright."""
+"""Using the page in a browser as a person does."""
 
 from contextlib import contextmanager
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.needs import eventually, program
+from tests.needs import program
+from tools.kit.browser import launch_chromium
+from tools.kit.waiting import eventually
 
-_OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 
 expect.set_options(timeout=30_000)
 
 
-@contextmanager
 def chromium(*flags):
-    path = program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=[*_OFFLINE, *flags])
+    return launch_chromium(program("chromium"), *flags)
 
 
 @contextmanager

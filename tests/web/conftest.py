@@ -1,8 +1,8 @@
 import pytest
 
 from tests.drawn import views
-from tests.needs import eventually
 from tests.web.rig import running
+from tools.kit.waiting import eventually
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from teachbox.sources.deferred import DeferredSource
 from teachbox.web.server import serve
 from teachbox.web.settings import WebSettings
 from tests.drawn import view
-from tests.needs import eventually
+from tools.kit.waiting import eventually, wait_for_frames
 
 API = "/api/watchers/desk"
 ANY_PORT = WebSettings(port=0)
@@ -115,8 +115,7 @@ class Device:
         return sum(float(each.split()[-1]) for each in lines if each.startswith(f"teachbox_{name}"))
 
     def wait_for_frames(self, frames=2):
-        wanted = self.watcher.frame_count + frames
-        eventually(lambda: self.watcher.frame_count >= wanted)
+        wait_for_frames(self.watcher, frames)
 
     def show(self, thing):
         self.camera.thing = thing

@@ -16,8 +16,8 @@ from teachbox.media.images import encode_jpeg, load_picture
 from teachbox.sync.backup import export_chunks
 from teachbox.web.api import files, sync, watching
 from tests.drawn import save_video, view, views
-from tests.needs import eventually
 from tests.web.rig import API, STRIPES, missing_source, running
+from tools.kit.waiting import eventually
 
 ODD_LABEL = '../<b>"Tür" \\ 100% & ?#'
 

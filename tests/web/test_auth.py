@@ -87,7 +87,7 @@ def test_the_sync_token_is_good_only_for_sync_and_only_while_paired(device):
 
 
 def test_static_files_stay_within_their_folder(device):
-    for path in "/static/../guard.py", "/static/%2e%2e/guard.py", "/static/":
+    for path in "/static/../auth.py", "/static/%2e%2e/auth.py", "/static/":
         assert device.request("GET", path).status in (403, 404)
 
 

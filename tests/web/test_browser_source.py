@@ -11,9 +11,9 @@ from teachbox.media.images import encode_jpeg
 from teachbox.web.settings import WebSettings
 from teachbox.web.spectrogram import spectrogram
 from tests.drawn import view
-from tests.needs import eventually
 from tests.web.browser import PHONE, add_class, answer, button, chromium, hold, visit
 from tests.web.rig import missing_source, running
+from tools.kit.waiting import eventually
 
 HTTPS = WebSettings(port=0, https=True)
 

@@ -10,9 +10,9 @@ from teachbox.core.region import Region
 from teachbox.live import events
 from teachbox.sync.state import SyncState
 from tests.drawn import save_views, views
-from tests.needs import eventually
 from tests.web.browser import PHONE, add_class, answer, button, chromium, hold, visit
 from tests.web.rig import running
+from tools.kit.waiting import eventually
 
 MARKUP = '<img src=x onerror="alert(1)">&amp;'
 

@@ -1,0 +1,1 @@
+"""Making the files and numbers in models/ from their published originals."""

@@ -1,0 +1,1 @@
+"""The parts of tools/models/convert_mobilenet.py."""

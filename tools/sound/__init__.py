@@ -1,1 +1,0 @@
-"""Made-up sound, for fitting and measuring the sound models."""
