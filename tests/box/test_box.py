@@ -91,10 +91,10 @@ def test_a_store_remembers_its_region():
     def beside_a_clock(label, number):
         return np.hstack([view("clock"), view(label, number)])
 
-    with teachbox.open("shelf", region=(0.5, 0, 0.5, 1)) as box:
+    with teachbox.open("pantry", region=(0.5, 0, 0.5, 1)) as box:
         box.teach("mug", [beside_a_clock("mug", number) for number in range(4)])
         inside = box.embed(beside_a_clock("mug", 0))
-    with teachbox.open("shelf") as box:
+    with teachbox.open("pantry") as box:
         assert box.region == teachbox.Region(0.5, 0, 0.5, 1)
         assert (box.embed(np.hstack([view("key"), view("mug")])) == inside).all()
 

@@ -1,3 +1,3 @@
-from tests.controls.rig import board, hands
+from tests.controls.rig import board, things
 
-__all__ = ["board", "hands"]
+__all__ = ["board", "things"]

@@ -1,9 +1,8 @@
-"""A camera that is shown real photos, and mock pins to press and watch."""
+"""A camera that is shown pictures, and mock pins to press and watch."""
 
 import time
 import tomllib
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from itertools import accumulate, count, pairwise
 from types import SimpleNamespace
 
@@ -17,25 +16,16 @@ from teachbox.controls.settings import ControlSettings
 from teachbox.errors import SourceError
 from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
-from teachbox.media.images import load_picture
 from teachbox.sources.reconnecting import LiveSource
+from tests.drawn import views
 from tools.kit.waiting import eventually, wait_for_frames
 
-HANDS = ("rock", "paper", "scissors")
-
-
-@cache
-def load_hands(photos):
-    folder = photos / "rock-paper-scissors"
-    return {
-        name: [load_picture(path) for path in sorted((folder / name).iterdir())[:4]]
-        for name in HANDS
-    }
+THINGS = ("mug", "apple", "key")
 
 
 @pytest.fixture
-def hands(photos):
-    return load_hands(photos)
+def things():
+    return {name: views(name) for name in THINGS}
 
 
 @pytest.fixture
@@ -112,8 +102,8 @@ def running(camera, attach, store="store", name="desk", **options):
     """One watcher on the camera, with what `attach(runner, watcher)` gives entered first."""
     with ExitStack() as stack:
         box = stack.enter_context(teachbox.open(store))
-        watcher, heard = Watcher(name, box, **options), []
-        watcher.subscribe(heard.append)
+        watcher, received = Watcher(name, box, **options), []
+        watcher.subscribe(received.append)
         runner = Runner([SourceLoop(camera.source(), [watcher])])
         attached = stack.enter_context(attach(runner, watcher))
         stack.enter_context(runner).start()
@@ -122,11 +112,11 @@ def running(camera, attach, store="store", name="desk", **options):
             box=box,
             watcher=watcher,
             attached=attached,
-            heard=lambda kind: [event for event in heard if isinstance(event, kind)],
+            received=lambda kind: [event for event in received if isinstance(event, kind)],
         )
 
 
-def teach_all(hands, store="store", names=HANDS):
+def teach_all(things, store="store", names=THINGS):
     with teachbox.open(store) as box:
         for name in names:
-            box.teach(name, hands[name])
+            box.teach(name, things[name])

@@ -52,9 +52,9 @@ def test_the_two_classes_that_are_mixed_up_are_named(box):
 def test_a_mislabelled_example_is_found(box):
     for label, number in ("cup", 0), ("key", 1), ("pen", 2):
         teach_takes(box, label, number)
-    stray = box.teach("cup", cluster(1, 1, seed=7))
+    mislabelled = box.teach("cup", cluster(1, 1, seed=7))
     [suspect] = evaluate(box).suspects
-    assert suspect[:4] == (box.store.examples(stray.id)[0].id, stray.id, "cup", "key")
+    assert suspect[:4] == (box.store.examples(mislabelled.id)[0].id, mislabelled.id, "cup", "key")
 
 
 def test_a_class_of_one_take_is_split_by_file_or_not_tested(box):

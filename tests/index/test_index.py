@@ -101,7 +101,7 @@ def test_every_edit_counts_at_once_without_a_refit(large, open_store, open_index
 
 @pytest.mark.usefixtures("no_background_refit")
 @pytest.mark.parametrize("seed", range(4))
-def test_the_tail_votes_as_a_rebuilt_file_does(store, open_index, seed):
+def test_delta_blocks_vote_as_a_rebuilt_file_does(store, open_index, seed):
     random = np.random.default_rng(seed)
 
     def whole_numbers(count):
@@ -131,9 +131,9 @@ def test_the_tail_votes_as_a_rebuilt_file_does(store, open_index, seed):
                 store.forget("label", examples[0].label)
                 index.classify(queries[0])
                 store.undo()
-    from_tail = index.classify_many(queries)
+    from_deltas = index.classify_many(queries)
     index.refit()
-    for before, after in zip(from_tail, index.classify_many(queries), strict=True):
+    for before, after in zip(from_deltas, index.classify_many(queries), strict=True):
         assert before.scores == pytest.approx(after.scores)
         assert before.best == after.best
 
@@ -153,15 +153,15 @@ def test_an_edit_across_many_classes_is_patched_in(store, open_index, monkeypatc
 
 
 @pytest.mark.usefixtures("no_background_refit")
-def test_a_class_in_the_tail_gets_its_fair_share(large, open_index):
+def test_a_class_in_a_delta_block_gets_its_fair_share(large, open_index):
     index = open_index()
     index.classify(query(0))
     teach(large, "3", cluster(3, 3, noise=1.5))
     queries = np.concatenate([cluster(number, 50, seed=1, noise=1.5) for number in range(4)])
-    from_tail = [answer.best for answer in index.classify_many(queries)]
+    from_deltas = [answer.best for answer in index.classify_many(queries)]
     index.refit()
     refitted = [answer.best for answer in index.classify_many(queries)]
-    assert np.mean(np.array(from_tail) == refitted) > 0.95
+    assert np.mean(np.array(from_deltas) == refitted) > 0.95
 
 
 @pytest.mark.usefixtures("no_background_refit")
@@ -175,17 +175,17 @@ def test_classes_far_beyond_the_fitted_range_are_told_apart(large, open_index):
 
 @pytest.mark.parametrize("rule", RULES)
 def test_the_order_of_teaching_does_not_matter(store, open_store, open_index, rule):
-    lessons = [
+    takes = [
         (str(number % 3), [Burst([NewExample(views) for views in burst]) for burst in bursts])
         for number in range(6)
         for bursts in [cluster(number, 120, noise=2).reshape(20, 3, 2, -1)]
     ]
-    for label, bursts in lessons:
+    for label, bursts in takes:
         store.add(label, bursts)
     other = open_store("other")
     teach(other, "gone", cluster(9, 5))
     other.forget("label", "gone")
-    for label, bursts in reversed(lessons):
+    for label, bursts in reversed(takes):
         other.add(label, [Burst(burst.examples[::-1]) for burst in bursts[::-1]])
     assert all_scores(open_index(rule=rule)) == all_scores(open_index(other, rule=rule))
 

@@ -123,7 +123,7 @@ def test_confidence_is_the_share_of_right_answers(gap, nuisance, each):
     assert abs(np.mean(errors)) < 0.08
 
 
-def test_the_rehearsed_spread_is_what_new_rows_meet():
+def test_leave_one_out_predicts_the_variance_of_new_rows():
     world = World(gap=0)
     seen = [
         ClassStats(rows, rows, np.arange(10), np.inf) for rows in map(world.draw, [[0] * 10] * 4)
@@ -135,7 +135,7 @@ def test_the_rehearsed_spread_is_what_new_rows_meet():
 
 
 @pytest.mark.parametrize("offset", [0, 3], ids=["unlike", "all alike"])
-def test_strangers_are_unknown_with_no_tuning(offset):
+def test_untaught_things_are_unknown_with_no_tuning(offset):
     world, classes = World(gap=1.5, nuisance=0.5), np.arange(20) % 4
     world.centres += offset * world.random.normal(size=DIMENSION)
     classifier = fit(world.draw(classes), classes)

@@ -29,7 +29,7 @@ class Rig:
         self.show(view(thing))
         return hold.saved.result(30)
 
-    def heard(self, kind):
+    def received(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
 
 
@@ -44,7 +44,7 @@ def test_each_class_is_recognised_from_the_next_frame(rig):
     for thing in "mug", "apple", "key":
         assert rig.teach(thing, thing).size == 4
         assert rig.show(view(thing)) == thing
-    assert [event.label for event in rig.heard(events.TakeEnded)] == ["mug", "apple", "key"]
+    assert [event.label for event in rig.received(events.TakeEnded)] == ["mug", "apple", "key"]
 
 
 def test_a_lost_source_is_never_its_last_label(rig):
@@ -54,11 +54,11 @@ def test_a_lost_source_is_never_its_last_label(rig):
     for _ in range(3):
         rig.watcher.process(MissingFrame("Unplugged."), live=True)
     assert (rig.watcher.label, rig.watcher.reading, verdict.result(0).label) == (None, None, None)
-    assert rig.heard(events.SourceLost) == [events.SourceLost("Unplugged.")]
+    assert rig.received(events.SourceLost) == [events.SourceLost("Unplugged.")]
     with pytest.raises(teachbox.SourceError, match="Unplugged"):
         rig.watcher.hold("mug")
     assert rig.show(view("mug")) == "mug"
-    assert [change.label for change in rig.heard(events.Changed)] == ["mug", None, "mug"]
+    assert [change.label for change in rig.received(events.Changed)] == ["mug", None, "mug"]
 
 
 def test_a_take_that_is_never_released_ends_by_itself(rig, monkeypatch):
@@ -88,7 +88,7 @@ def test_a_background_class_never_fires_under_any_name(rig):
     rig.events.clear()
     assert rig.show(view("clock")) is None
     assert rig.watcher.reading.best == "nothing"
-    assert not [change for change in rig.heard(events.Changed) if change.label]
+    assert not [change for change in rig.received(events.Changed) if change.label]
 
 
 def test_a_trigger_judges_only_what_follows_it(rig):
@@ -99,13 +99,13 @@ def test_a_trigger_judges_only_what_follows_it(rig):
     rig.watcher.process(Frame(view("mug"), before), live=True)
     rig.show(view("key"), view("mug"))
     assert verdict.result(0).label == "key"
-    assert len(rig.heard(events.Verdict)) == 1
+    assert len(rig.received(events.Verdict)) == 1
 
 
 def test_a_still_scene_is_not_embedded_again(rig):
     for time_shown in 0, 0.1:
         rig.watcher.process(Frame(view("mug").copy(), time_shown), live=True)
-    first, second = rig.heard(events.Reading)
+    first, second = rig.received(events.Reading)
     assert first.sample.vector is second.sample.vector
 
 

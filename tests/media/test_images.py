@@ -190,7 +190,7 @@ sides = st.integers(1, 300)
 
 
 @given(sides, sides, sides, sides, st.floats(0, 0.9), st.floats(0, 0.9))
-def test_fit_agrees_with_pillow(width, height, new_width, new_height, left, top):
+def test_resizing_agrees_with_pillow(width, height, new_width, new_height, left, top):
     picture = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
     region, size = Region(left, top, (1 - left) / 2, 1 - top), (new_width, new_height)
     crop = Image.fromarray(picture).crop(region.pixels(width, height))
@@ -201,7 +201,7 @@ def test_fit_agrees_with_pillow(width, height, new_width, new_height, left, top)
     assert error.max() <= (3 if crop.width * crop.height < 8 * new_width * new_height else 10)
 
 
-def test_fit_keeps_flat_colours_and_edges_and_does_not_alias():
+def test_resizing_keeps_flat_colours_and_edges_and_does_not_alias():
     picture = np.full((480, 640, 3), (255, 1, 128), np.uint8)
     assert (crop_and_resize(picture, WHOLE_FRAME, SIZE) == (255, 1, 128)).all()
     picture[:] = 0
@@ -213,7 +213,7 @@ def test_fit_keeps_flat_colours_and_edges_and_does_not_alias():
     assert difference(crop_and_resize(picture, WHOLE_FRAME, SIZE)[:, 1:-1], 128).max() < 16
 
 
-def test_fit_leaves_its_input_alone_and_a_fitting_picture_unchanged():
+def test_resizing_leaves_its_input_alone_and_a_fitting_picture_unchanged():
     picture = np.random.default_rng(0).integers(0, 256, (*SIZE, 3), np.uint8)
     assert np.array_equal(crop_and_resize(picture, WHOLE_FRAME, SIZE), picture)
     assert picture.flags.writeable

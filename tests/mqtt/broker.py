@@ -1,4 +1,4 @@
-"""A real Mosquitto on loopback, and a client that hears all that it carries."""
+"""A real Mosquitto on loopback, and a client that receives all that it carries."""
 
 import getpass
 import json

@@ -1,4 +1,4 @@
-from tests.controls.rig import hands
+from tests.controls.rig import things
 from tests.mqtt.broker import broker
 
-__all__ = ["broker", "hands"]
+__all__ = ["broker", "things"]

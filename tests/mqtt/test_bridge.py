@@ -10,7 +10,7 @@ from teachbox.live import events
 from teachbox.mqtt import discovery, ids, publisher
 from teachbox.mqtt.bridge import Bridge
 from teachbox.sync.state import SyncState
-from tests.controls.rig import HANDS, Camera, running, teach_all
+from tests.controls.rig import THINGS, Camera, running, teach_all
 from tools.kit.waiting import eventually, wait_for_frames
 
 STATUS = "teachbox/pi/status"
@@ -25,9 +25,9 @@ def bridged(camera, settings, **options):
 
 
 @pytest.fixture
-def camera(hands):
-    teach_all(hands)
-    return Camera(hands["rock"][:1])
+def camera(things):
+    teach_all(things)
+    return Camera(things["mug"][:1])
 
 
 @pytest.fixture
@@ -43,18 +43,18 @@ def reported(observer, event_type):
     return [event for event in observer.all(EVENT) if event["event_type"] == event_type]
 
 
-def test_label_events_and_availability(broker, settings, camera, hands):
+def test_label_events_and_availability(broker, settings, camera, things):
     seen = broker.observe()
     with bridged(camera, settings):
         seen.wait(STATUS, "online")
-        assert 0.3 < seen.wait(STATE, label="rock")["confidence"] <= 1
+        assert 0.3 < seen.wait(STATE, label="mug")["confidence"] <= 1
         seen.wait(AVAILABILITY, "online")
-        camera.pictures = hands["paper"][:1]
-        seen.wait(EVENT, event_type="recognised", label="paper")
+        camera.pictures = things["apple"][:1]
+        seen.wait(EVENT, event_type="recognised", label="apple")
         camera.pictures = []
         seen.wait(AVAILABILITY, "offline")
         seen.wait(STATE, label=None, confidence=None, id=None)
-        camera.pictures = hands["rock"][:1]
+        camera.pictures = things["mug"][:1]
         seen.wait(AVAILABILITY, "online")
     seen.wait(STATUS, "offline")
     late = broker.observe()
@@ -69,16 +69,16 @@ def test_confidence_is_sent_only_when_it_has_moved(broker, settings, camera, mon
     seen = broker.observe()
     with bridged(camera, settings) as run:
         seen.wait(STATUS, "online")
-        seen.wait(STATE, label="rock", confidence=0.8)
+        seen.wait(STATE, label="mug", confidence=0.8)
         for confidence[0] in 0.78, 0.83, 0.6:
             wait_for_frames(run.watcher)
         seen.wait(STATE, confidence=0.6)
     assert [state["confidence"] for state in seen.all(STATE) if state["label"]] == [0.8, 0.6]
 
 
-def test_teach_trigger_and_undo(broker, settings, hands):
+def test_teach_trigger_and_undo(broker, settings, things):
     seen = broker.observe()
-    with bridged(Camera(hands["rock"]), settings) as run:
+    with bridged(Camera(things["mug"]), settings) as run:
         run.watcher.take_seconds = 0.3
         seen.wait(STATUS, "online")
         seen.publish(TEACH, "Faust ✊\n")
@@ -110,34 +110,34 @@ def test_retained_commands_are_never_obeyed(broker, settings, camera, caplog):
         seen.publish(UNDO, "as a bridge replays it", retain=True)
         seen.publish(UNDO, "", retain=True)  # which is how one is cleared
         eventually(lambda: caplog.text.count("because it is retained") == 5)
-    assert not run.heard(events.TakeBegan | events.Undid | events.Verdict)
+    assert not run.received(events.TakeBegan | events.Undid | events.Verdict)
 
 
-def test_entities_follow_new_renamed_merged_and_forgotten_classes(broker, settings, camera, hands):
+def test_entities_follow_new_renamed_merged_and_forgotten_classes(broker, settings, camera, things):
     seen = broker.observe()
-    with bridged(camera, settings, background=["scissors"]), teachbox.open("store") as other:
+    with bridged(camera, settings, background=["key"]), teachbox.open("store") as other:
         seen.wait(STATUS, "online")
-        before, rock_id = sensors(seen), seen.wait(STATE, label="rock")["id"]
-        assert before.keys() == {"rock", "paper"}
-        assert rock_id in before["rock"]["value_template"]
+        before, mug_id = sensors(seen), seen.wait(STATE, label="mug")["id"]
+        assert before.keys() == {"mug", "apple"}
+        assert mug_id in before["mug"]["value_template"]
         seen.messages[:] = [message for message in seen.messages if message.topic != EVENT]
 
-        other.rename("rock", "stone")
-        seen.wait(STATE, label="stone", id=rock_id)
-        assert sensors(seen)["stone"] == before["rock"] | {"name": "stone"}
-        assert seen.entities("button")["teachbox desk", "Teach stone"]["payload_press"] == "stone"
+        other.rename("mug", "cup")
+        seen.wait(STATE, label="cup", id=mug_id)
+        assert sensors(seen)["cup"] == before["mug"] | {"name": "cup"}
+        assert seen.entities("button")["teachbox desk", "Teach cup"]["payload_press"] == "cup"
         assert not reported(seen, "recognised")
 
-        other.teach("rock", hands["scissors"][:1])
-        eventually(lambda: sensors(seen).keys() == {"stone", "paper", "rock"})
-        assert sensors(seen)["rock"]["unique_id"] != before["rock"]["unique_id"]
-        other.rename("rock", "paper")
-        eventually(lambda: sensors(seen).keys() == {"stone", "paper"})
-        assert sensors(seen)["paper"] == before["paper"]
-        other.forget("paper")
-        eventually(lambda: sensors(seen).keys() == {"stone"})
+        other.teach("mug", things["key"][:1])
+        eventually(lambda: sensors(seen).keys() == {"cup", "apple", "mug"})
+        assert sensors(seen)["mug"]["unique_id"] != before["mug"]["unique_id"]
+        other.rename("mug", "apple")
+        eventually(lambda: sensors(seen).keys() == {"cup", "apple"})
+        assert sensors(seen)["apple"] == before["apple"]
+        other.forget("apple")
+        eventually(lambda: sensors(seen).keys() == {"cup"})
     with bridged(camera, settings):
-        broker.observe().wait(STATE, label="stone", id=rock_id)
+        broker.observe().wait(STATE, label="cup", id=mug_id)
 
 
 def test_what_went_while_it_was_off_is_cleared_at_the_start(broker, settings, camera):
@@ -146,20 +146,20 @@ def test_what_went_while_it_was_off_is_cleared_at_the_start(broker, settings, ca
     with bridged(camera, settings, name="old"):
         seen.wait(STATUS, "online")
     with teachbox.open("store") as box:
-        box.forget("paper")
+        box.forget("apple")
     with bridged(camera, settings):
-        expected = {("teachbox desk", "rock"), ("teachbox desk", "scissors")}
+        expected = {("teachbox desk", "mug"), ("teachbox desk", "key")}
         eventually(lambda: seen.entities("binary_sensor").keys() == expected)
         eventually(lambda: seen.last("teachbox/pi/old/state") == "")
     assert seen.last("homeassistant/sensor/other/thing/config") == "not ours"
 
 
-def test_labels_stay_text(broker, settings, hands):
+def test_labels_stay_text(broker, settings, things):
     labels = ["None", "unknown", "a/+/#", "{{ 1 + 1 }}'\"", "雪"]
-    teach_all(hands, names=["rock"])
+    teach_all(things, names=["mug"])
     seen = broker.observe()
-    with bridged(Camera(hands["rock"][:1]), settings, classes=labels[2:]) as run:
-        old = "rock"
+    with bridged(Camera(things["mug"][:1]), settings, classes=labels[2:]) as run:
+        old = "mug"
         for label in labels[:2]:
             run.box.rename(old, old := label)
             seen.wait(STATE, label=label, text=f'"{label}"')
@@ -172,14 +172,14 @@ def test_labels_stay_text(broker, settings, hands):
         )
 
 
-def test_only_so_many_classes_get_entities(broker, settings, camera, hands, monkeypatch):
+def test_only_so_many_classes_get_entities(broker, settings, camera, things, monkeypatch):
     monkeypatch.setattr(discovery, "MAX_CLASSES", 2)
-    camera.pictures = hands["scissors"][:1]
+    camera.pictures = things["key"][:1]
     seen = broker.observe()
     with bridged(camera, settings):
         seen.wait(STATUS, "online")
-        seen.wait(STATE, label="scissors", id=None)
-        assert list(sensors(seen)) == ["rock", "paper"]
+        seen.wait(STATE, label="key", id=None)
+        assert list(sensors(seen)) == ["mug", "apple"]
 
 
 def test_sync_state_without_a_message_for_each_round(broker, settings, camera):
@@ -201,35 +201,35 @@ def test_home_assistant_is_told_again_when_it_starts(broker, settings, camera):
         seen.wait(STATUS, "online")
         seen.messages.clear()
         seen.publish("homeassistant/status", "online")
-        eventually(lambda: sensors(seen).keys() == set(HANDS))
+        eventually(lambda: sensors(seen).keys() == set(THINGS))
 
 
-def test_all_comes_back_after_the_broker_restarts(broker, settings, camera, hands, caplog):
+def test_all_comes_back_after_the_broker_restarts(broker, settings, camera, things, caplog):
     with bridged(camera, settings) as run:
         broker.observe().wait(STATUS, "online")
         broker.stop()
         eventually(lambda: "has gone" in caplog.text)
-        camera.pictures = hands["paper"][:1]
-        run.box.rename("paper", "sheet")
-        eventually(lambda: run.watcher.label == "sheet")
+        camera.pictures = things["apple"][:1]
+        run.box.rename("apple", "fruit")
+        eventually(lambda: run.watcher.label == "fruit")
         broker.start()
         seen = broker.observe()
         seen.wait(STATUS, "online")
-        seen.wait(STATE, label="sheet")
-        eventually(lambda: sensors(seen).keys() == {"rock", "sheet", "scissors"})
+        seen.wait(STATE, label="fruit")
+        eventually(lambda: sensors(seen).keys() == {"mug", "fruit", "key"})
         assert seen.all(EVENT) == []  # none is delivered late
         seen.publish(TRIGGER)
-        seen.wait(EVENT, event_type="verdict", label="sheet")
+        seen.wait(EVENT, event_type="verdict", label="fruit")
 
 
-def test_a_frozen_broker_holds_up_neither_the_loop_nor_the_exit(broker, settings, camera, hands):
+def test_a_frozen_broker_holds_up_neither_the_loop_nor_the_exit(broker, settings, camera, things):
     with bridged(camera, settings) as run:
         broker.observe().wait(STATUS, "online")
         broker.process.send_signal(signal.SIGSTOP)
         for _ in range(40):  # more than the sockets' buffers hold
             run.watcher.emit(events.Fault("x" * 500_000))
-        camera.pictures = hands["paper"][:1]
-        eventually(lambda: run.watcher.label == "paper")
+        camera.pictures = things["apple"][:1]
+        eventually(lambda: run.watcher.label == "apple")
         leaving = time.monotonic()
     assert time.monotonic() - leaving < 15  # paho alone would wait out two keepalives
 
@@ -262,7 +262,7 @@ def test_tls_is_verified(broker, camera, caplog):
             eventually(lambda complaint=complaint: complaint in caplog.text)
     assert seen.messages == []
     with bridged(camera, broker.settings(**secure, ca_file=trusted)):
-        seen.wait(STATE, label="rock")
+        seen.wait(STATE, label="mug")
 
 
 def test_a_wrong_password_is_reported_once_and_never_shown(broker, camera, caplog):
@@ -282,17 +282,17 @@ def test_a_bad_ca_file_is_refused_at_the_start(broker, camera, name):
         pass
 
 
-def test_two_devices_share_a_broker(broker, camera, hands):
+def test_two_devices_share_a_broker(broker, camera, things):
     with bridged(camera, broker.settings()):
         pass
     shutil.copytree("store", "clone")
     seen = broker.observe()
     with (
         bridged(camera, broker.settings()) as one,
-        bridged(Camera(hands["paper"][:1]), broker.settings(), store="clone") as two,
+        bridged(Camera(things["apple"][:1]), broker.settings(), store="clone") as two,
     ):
-        seen.wait(one.attached.topics.of("desk", "state"), label="rock")
-        seen.wait(two.attached.topics.of("desk", "state"), label="paper")
+        seen.wait(one.attached.topics.of("desk", "state"), label="mug")
+        seen.wait(two.attached.topics.of("desk", "state"), label="apple")
         seen.wait(two.attached.topics.status, "online")
         seen.publish(two.attached.topics.of("desk", "undo"))
         eventually(lambda: len(two.box.classes()) == 2)
@@ -320,9 +320,9 @@ def test_the_device_id_goes_with_the_hardware_and_not_the_watchers(tmp_path, mon
 def test_it_starts_without_the_broker_and_joins_later(broker, settings, camera, caplog):
     broker.stop()
     with bridged(camera, settings) as run:
-        eventually(lambda: run.watcher.label == "rock" and "can't be reached" in caplog.text)
+        eventually(lambda: run.watcher.label == "mug" and "can't be reached" in caplog.text)
         broker.start()
-        broker.observe().wait(STATE, label="rock")
+        broker.observe().wait(STATE, label="mug")
 
 
 def test_turning_discovery_off_removes_the_entities(broker, settings, camera):
@@ -331,4 +331,4 @@ def test_turning_discovery_off_removes_the_entities(broker, settings, camera):
         eventually(lambda: sensors(seen))
     with bridged(camera, broker.settings(device="pi", discovery=False)):
         eventually(lambda: not sensors(seen))
-        broker.observe().wait(STATE, label="rock")
+        broker.observe().wait(STATE, label="mug")

@@ -1,4 +1,4 @@
-from tests.controls.rig import board, hands
+from tests.controls.rig import board
 from tests.mqtt.broker import broker
 
-__all__ = ["board", "broker", "hands"]
+__all__ = ["board", "broker"]

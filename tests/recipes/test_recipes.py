@@ -65,6 +65,15 @@ def recipe(monkeypatch, tmp_path):
     return run
 
 
+@pytest.fixture
+def hands(photos):
+    folder = photos / "rock-paper-scissors"
+    return {
+        name: [load_picture(path) for path in sorted((folder / name).iterdir())[:4]]
+        for name in ("rock", "paper", "scissors")
+    }
+
+
 def test_front_door(recipe, broker, hands, shared):
     def view(door, doorstep):
         return [np.hstack([hands[door][0], hands[doorstep][0]])]

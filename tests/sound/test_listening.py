@@ -172,9 +172,9 @@ def test_from_the_command_line(demo_store, rng):
 @pytest.mark.parametrize("model", ["yamnet", "whisper"])
 def test_real_words(shared, yamnet, rng, model):
     clips = [clip for clip in sound_trials.digits(shared) if clip.group == "jackson"]
-    lessons = sound_trials.pick(clips, rng)
-    with sound_trials.taught(model, lessons) as box:
-        right = [box.classify(c.path).label == c.label for c in clips[::2] if c not in lessons]
+    examples = sound_trials.pick(clips, rng)
+    with sound_trials.taught(model, examples) as box:
+        right = [box.classify(c.path).label == c.label for c in clips[::2] if c not in examples]
     assert np.mean(right) >= 0.95
 
 

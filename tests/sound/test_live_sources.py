@@ -173,8 +173,8 @@ def test_a_folder_goes_on_past_a_bad_file(rng):
     Path("clips").mkdir()
     Path("clips/1.wav").write_text("nothing")
     save_wav("clips/2.wav", sounds.example("clap", rng))
-    gap, *frames = open_source("clips", "sound")
-    assert "1.wav can't be read" in gap.reason
+    missing, *frames = open_source("clips", "sound")
+    assert "1.wav can't be read" in missing.reason
     assert [frame.continues for frame in frames] == [False] + [True] * (len(frames) - 1)
     assert frames[-1].time == 2.5
 

@@ -33,5 +33,7 @@ def frames(arrivals, count):
 
 def reasons(arrivals, count):
     return [
-        gap.reason for gap in itertools.islice(arrivals, count) if isinstance(gap, MissingFrame)
+        missing.reason
+        for missing in itertools.islice(arrivals, count)
+        if isinstance(missing, MissingFrame)
     ]

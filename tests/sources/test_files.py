@@ -70,11 +70,11 @@ def test_a_folder_yields_all_that_it_can_and_names_the_rest():
     Path("in/2.jpg").write_text("not a picture")
     write_video("in/10.mp4", [quarters()] * 3)
     source = open_source("in", "picture", SourceSettings(rotation=90))
-    still, gap, *video = source
+    still, missing, *video = source
     assert not source.live
     assert not is_live("in")
-    assert isinstance(gap, MissingFrame)
-    assert "2.jpg" in gap.reason
+    assert isinstance(missing, MissingFrame)
+    assert "2.jpg" in missing.reason
     assert [Path(frame.path).name for frame in (still, *video)] == ["1.jpg"] + ["10.mp4"] * 3
     assert_quarters(still.data, turned=90)
 

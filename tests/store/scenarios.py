@@ -49,7 +49,7 @@ def refitting(root, aside):
 
 
 def importing(root, aside):
-    changeset_reader.CHANGESET_BYTES = 800  # a take for each parcel
+    changeset_reader.CHANGESET_BYTES = 800  # a take for each changeset
     with Store(aside, MODEL) as source, Store(root / "store", MODEL) as store:
         for label in "abc":
             teach(source, label, 3)

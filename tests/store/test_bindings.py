@@ -45,7 +45,7 @@ def test_a_merge_that_is_undone_elsewhere_parts_the_slots_again(store, other):
     assert other.bindings.all() == {"name:mug": "mug", "name:cup": "cup"}
 
 
-def test_a_station_that_taught_meanwhile_still_follows_the_rename(store, other):
+def test_a_device_that_taught_meanwhile_still_follows_the_rename(store, other):
     teach(store, "mug")
     send(store, other)
     teach(other, other.bindings.follow("mug"), 9)
@@ -54,7 +54,7 @@ def test_a_station_that_taught_meanwhile_still_follows_the_rename(store, other):
     assert other.bindings.follow("mug") == "cup"
 
 
-def test_a_new_station_finds_a_class_by_its_first_name(store, new_store):
+def test_a_new_device_finds_a_class_by_its_first_name(store, new_store):
     teach(store, "mug")
     store.rename("mug", "cup")
     store.rename("cup", "beaker")

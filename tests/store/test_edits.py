@@ -67,7 +67,7 @@ def test_undo_walks_back_through_every_edit(store, seed):
         store.undo()
 
 
-def test_the_journal_is_bounded(store, monkeypatch):
+def test_the_undo_log_is_bounded(store, monkeypatch):
     monkeypatch.setattr(undo, "UNDO_DEPTH", 2)
     for label in "abc":
         teach(store, label)

@@ -54,7 +54,7 @@ def test_they_open_whole(tmp_path, name, opened):
         assert sync(store, tmp_path / "remote").sent == 6
 
 
-def test_the_journal_still_undoes_and_the_model_still_answers(tmp_path):
+def test_the_undo_log_still_undoes_and_the_model_still_answers(tmp_path):
     copied("vectors", tmp_path / "store").close()
     with teachbox.open(tmp_path / "store") as box:
         assert box.classify(AXES[13]).best == "杯/007"

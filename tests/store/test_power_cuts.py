@@ -71,8 +71,8 @@ def test_importing_and_exporting(after_each_cut):
 def test_a_stick_pulled_while_it_is_written_and_compacted(after_each_cut):
     for confirmed, found in after_each_cut("compacting"):
         with Store(found / "reader", MODEL) as store:
-            open_remote(str(found / "remote"), SyncSettings()).sync(store, tally := SyncCounts())
-            assert not tally.problems
+            open_remote(str(found / "remote"), SyncSettings()).sync(store, counts := SyncCounts())
+            assert not counts.problems
             assert store.classes().get("a", 0) in (confirmed, confirmed + 1)
 
 

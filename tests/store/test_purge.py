@@ -33,7 +33,7 @@ def test_no_byte_is_left_in_any_file(store, other, arrives_by_sync):
     inspected.verify()
 
 
-def test_a_purge_beats_a_later_undo_and_empties_the_journal(store, other):
+def test_a_purge_beats_a_later_undo_and_empties_the_undo_log(store, other):
     teach(store, "private name")
     store.forget("label", "private name")
     send(store, other)

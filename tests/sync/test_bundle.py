@@ -30,7 +30,7 @@ def bundle(store):
     return exported(store)
 
 
-def test_a_backup_of_many_parcels_comes_back_whole(store, other, monkeypatch):
+def test_a_backup_of_many_changesets_comes_back_whole(store, other, monkeypatch):
     monkeypatch.setattr(changeset_reader, "CHANGESET_BYTES", 1000)
     takes = [teach(store, label, 7, media=label.encode(), views=2) for label in "cab"]
     store.forget("take", teach(store, "gone", media=b"forgotten crop").id)

@@ -98,9 +98,9 @@ class Fleet:
             if self.chance.random() < 0.04:
                 raise SyncError("The link dropped.")
             if self.chance.random() < 0.1 and len(self.busy) < 3:
-                rival = self.chance.choice([s for s in self.stores if s not in self.busy])
-                self.edit(rival)
-                self.partial_sync(rival, remote)
+                writer = self.chance.choice([s for s in self.stores if s not in self.busy])
+                self.edit(writer)
+                self.partial_sync(writer, remote)
 
         self.busy.add(store)
         with suppress(SyncError):

@@ -34,8 +34,8 @@ def test_every_kind_of_edit_travels_and_nothing_echoes(store, other, stick):
     ):
         edit()
         assert sync(store, stick).sent == 2
-        tally = sync(other, stick)
-        assert (tally.received, tally.sent) == (2, 0)
+        counts = sync(other, stick)
+        assert (counts.received, counts.sent) == (2, 0)
         assert contents(other) == contents(store)
     [codes, _] = [bytes.fromhex(codes) for *_, codes in contents(store).values()]
     assert unpacked(stick).count(codes) == 1

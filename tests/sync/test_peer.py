@@ -33,12 +33,12 @@ def has_media(store, take):
     return {example.has_media for example in store.examples(take.id)} == {True}
 
 
-def test_edits_travel_both_ways_in_many_parcels(store, other, host, monkeypatch):
+def test_edits_travel_both_ways_in_many_changesets(store, other, host, monkeypatch):
     monkeypatch.setattr(changeset_reader, "CHANGESET_BYTES", 1000)
     teach(store, "mine", 30)
     teach(other, "theirs", 20, media=b"private crop")
-    tally = sync(store, host.link)
-    assert (tally.received, tally.sent) == (20, 30)
+    counts = sync(store, host.link)
+    assert (counts.received, counts.sent) == (20, 30)
     other.rename("mine", "ours")
     store.forget("label", "theirs")
     store.purge()
@@ -46,9 +46,9 @@ def test_edits_travel_both_ways_in_many_parcels(store, other, host, monkeypatch)
     assert store.classes() == other.classes() == {"ours": 30}
     assert b"private crop" not in all_bytes(other.folder)
     sync(store, host.link)
-    host.heard.clear()
+    host.request_sizes.clear()
     sync(store, host.link)
-    assert len(host.heard) == 1
+    assert len(host.request_sizes) == 1
 
 
 def test_each_side_decides_whether_its_crops_leave(store, other, host):
@@ -94,7 +94,7 @@ def test_a_host_restored_from_an_old_copy_catches_up(store, other, host, new_sto
 def test_the_token_is_never_sent_to_another_certificate(store, host):
     with pytest.raises(SyncError, match="certificate") as failure:
         sync(store, dataclasses.replace(host.link, fingerprint="0" * 64))
-    assert host.heard == []
+    assert host.request_sizes == []
     assert host.token not in str(failure.value) + repr(host.link)
 
 

@@ -41,20 +41,22 @@ def logistic(rows, classes, queries):
 def lda(rows, classes, queries):
     """Equal priors and Ledoit-Wolf shrinkage, solved through the rows, which are few."""
     means = class_means(rows, classes).astype(np.float64)
-    strays = rows - means[classes]
-    if not strays.any():
+    residuals = rows - means[classes]
+    if not residuals.any():
         return class_mean(rows, classes, queries)
-    shrinkage = ledoit_wolf_shrinkage(strays, assume_centered=True)
-    gram = strays @ strays.T
+    shrinkage = ledoit_wolf_shrinkage(residuals, assume_centered=True)
+    gram = residuals @ residuals.T
     ridge = shrinkage / (1 - shrinkage) * np.trace(gram) / rows.shape[1]
-    weights = means - means @ strays.T @ np.linalg.solve(gram + ridge * np.eye(len(gram)), strays)
+    weights = means - means @ residuals.T @ np.linalg.solve(
+        gram + ridge * np.eye(len(gram)), residuals
+    )
     return (queries @ weights.T - (weights * means).sum(axis=1) / 2).argmax(axis=1)
 
 
 PEERS = {"3-NN": three_neighbours, "class mean": class_mean, "logistic": logistic, "LDA": lda}
 
 
-def lesson(photos, case, seed):
+def split_for(photos, case, seed):
     random = np.random.default_rng(seed)
     order = random.permutation(photos.classes.max() + 1)
     if case == "uneven":
@@ -75,7 +77,7 @@ def compare(model, photos, case, seeds):
     """Each method's accuracy, and the rule's calibration error."""
     right, confidence = defaultdict(list), []
     for seed in range(seeds):
-        taught, unseen = lesson(photos, case, seed)
+        taught, unseen = split_for(photos, case, seed)
         with datasets.taught_box(model, taught) as box:
             answers = datasets.answers(box.index.classify_many(unseen.vectors))
             params = box.index.builder.params

@@ -26,8 +26,8 @@ PLAIN = "-ar 16000 -c:a pcm_s16le"
 def accuracy(model, splits):
     """Percentages: the label is right; the best class is, though the label may be unknown."""
     right = []
-    for lessons, tests in splits:
-        with sound_trials.taught(model, lessons) as box:
+    for examples, tests in splits:
+        with sound_trials.taught(model, examples) as box:
             for clip in tests:
                 answer = box.classify(clip.sound)
                 right.append((answer.label == clip.label, answer.best == clip.label))
@@ -38,8 +38,8 @@ def other_groups(clips):
     """Each fold or speaker is tested on what the others taught."""
     rng = np.random.default_rng(0)
     for group in sound_trials.groups(clips) * DRAWS:
-        lessons = sound_trials.pick([clip for clip in clips if clip.group != group], rng)
-        yield lessons, [clip for clip in clips if clip.group == group]
+        examples = sound_trials.pick([clip for clip in clips if clip.group != group], rng)
+        yield examples, [clip for clip in clips if clip.group == group]
 
 
 def same_group(clips, test_own=True):
@@ -47,9 +47,9 @@ def same_group(clips, test_own=True):
     rng = np.random.default_rng(0)
     for group in sound_trials.groups(clips) * DRAWS:
         own = [clip for clip in clips if clip.group == group]
-        lessons = sound_trials.pick(own, rng)
+        examples = sound_trials.pick(own, rng)
         others = [clip for clip in clips if clip.group != group][rng.integers(5) :: 5]
-        yield lessons, [clip for clip in own if clip not in lessons] if test_own else others
+        yield examples, [clip for clip in own if clip not in examples] if test_own else others
 
 
 def esc10(data, targets):
@@ -84,8 +84,8 @@ def formats(data, targets):
         ("whisper", sound_trials.digits(data)),
     ):
         split = other_groups(clips) if model == "yamnet" else same_group(clips)
-        lessons, tests = next(split)
-        with sound_trials.taught(model, lessons) as box, tempfile.TemporaryDirectory() as folder:
+        examples, tests = next(split)
+        with sound_trials.taught(model, examples) as box, tempfile.TemporaryDirectory() as folder:
             labels = []
             for clip in tests:
                 command = ["ffmpeg", "-v", "error", "-y", "-i", clip.path]

@@ -68,13 +68,13 @@ def stream_runs(model, clips, *, same_group):
     """Ten minutes for each fold or speaker."""
     rng = np.random.default_rng(0)
     for group in sound_trials.groups(clips):
-        lessons = sound_trials.pick([c for c in clips if (c.group == group) == same_group], rng)
-        unseen = [clip for clip in clips if clip.group == group and clip not in lessons]
+        examples = sound_trials.pick([c for c in clips if (c.group == group) == same_group], rng)
+        unseen = [clip for clip in clips if clip.group == group and clip not in examples]
         order = cycle(unseen[number] for number in rng.permutation(len(unseen)))
         sounds = ((clip.label, at_level(clip.sound, rng.uniform(*LEVELS))) for clip in order)
         stream, truth = lay_out(sounds, 600, (2.5, 5), rng)
         stream += simulated_sound.noise(len(stream), ROOM, rng)
-        with sound_trials.taught(model, lessons) as box:
+        with sound_trials.taught(model, examples) as box:
             yield sound_trials.events(box, sound_trials.listen(box, in_seconds(stream))), truth, 600
 
 
@@ -100,7 +100,7 @@ def beep_runs(model, *, taught_over_machine):
         sound = simulated_sound.beeps(pitch, rng.integers(1, 6), rng.uniform(0.1, 0.5))
         return Played(f"{pitch:.0f} Hz", at_level(sound, rng.uniform(-33, -20)))
 
-    def lesson(pitch):
+    def example(pitch):
         label, sound = burst(pitch)
         sound = np.pad(sound, samples(0.6))
         noise = simulated_sound.machine(len(sound), -30 if taught_over_machine else -70, rng)
@@ -108,10 +108,10 @@ def beep_runs(model, *, taught_over_machine):
 
     for lowest in 600, 1000, 2000, 3500:
         pitches = lowest * 2 ** (np.arange(3) / 6)
-        lessons = [lesson(pitch) for pitch in pitches for _ in range(sound_trials.TAUGHT)]
+        examples = [example(pitch) for pitch in pitches for _ in range(sound_trials.TAUGHT)]
         stream, truth = lay_out(map(burst, cycle(pitches)), 150, (3, 5), rng)
         stream += simulated_sound.machine(len(stream), -30, rng)
-        with sound_trials.taught(model, lessons) as box:
+        with sound_trials.taught(model, examples) as box:
             yield sound_trials.events(box, sound_trials.listen(box, in_seconds(stream))), truth, 150
 
 
@@ -146,11 +146,11 @@ def hour_of(pools, rng):
 
 def false_events(model, stores, pools, rng):
     """How many events each store gives in the same hour, which holds none of their classes."""
-    labels = {clip.label for lessons in stores for clip in lessons}
+    labels = {clip.label for examples in stores for clip in examples}
     pools = [[clip for clip in pool if clip.label not in labels] for pool in pools]
     counts, heard = [], None
-    for lessons in stores:
-        with sound_trials.taught(model, lessons) as box:
+    for examples in stores:
+        with sound_trials.taught(model, examples) as box:
             heard = heard or sound_trials.listen(box, hour_of(pools, rng))
             counts.append(len(sound_trials.events(box, heard)))
     return counts

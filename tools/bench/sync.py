@@ -152,8 +152,8 @@ class Bench:
 
             def turn(device):
                 store, remote, meter = device
-                sync_once(store, remote, tally := SyncCounts())
-                return *meter.take(), tally.received + tally.sent
+                sync_once(store, remote, counts := SyncCounts())
+                return *meter.take(), counts.received + counts.sent
 
             rows, news = [], True
             while news:

@@ -30,7 +30,7 @@ def filmed_takes(model, folders, random):
         return datasets.embed_folders(box, taught), datasets.embed_folders(box, unseen)
 
 
-def lesson(arguments, name, photos, case, seed) -> tuple[Labelled, Labelled]:
+def split_for(arguments, name, photos, case, seed) -> tuple[Labelled, Labelled]:
     random = np.random.default_rng(seed)
     count = photos.classes.max() + 1
     if case == TAKES:
@@ -44,13 +44,13 @@ def measure(arguments, sets, name, case):
     """The percentages kept, and refused of each other set."""
     kept, refused = [], defaultdict(list)
     for seed in range(arguments.seeds):
-        taught, unseen = lesson(arguments, name, sets[name], case, seed)
+        taught, unseen = split_for(arguments, name, sets[name], case, seed)
         with datasets.taught_box(arguments.model, taught) as box:
             answers = datasets.answers(box.index.classify_many(unseen.vectors))
             kept.extend(answers.known[answers.best == unseen.classes])
             for other in sets.keys() - {name}:
-                strangers = sets[other].vectors[seed::7]
-                refused[other].extend(~datasets.answers(box.index.classify_many(strangers)).known)
+                untaught = sets[other].vectors[seed::7]
+                refused[other].extend(~datasets.answers(box.index.classify_many(untaught)).known)
     return percent(kept), [percent(hits) for hits in refused.values()]
 
 
@@ -61,8 +61,8 @@ def untaught_refused(arguments, photos):
         missing = seed % len(numbers)
         taught, _ = datasets.split(photos, 20 * (numbers != missing), np.random.default_rng(seed))
         with datasets.taught_box(arguments.model, taught) as box:
-            strangers = photos.vectors[photos.classes == missing]
-            refused.extend(~datasets.answers(box.index.classify_many(strangers)).known)
+            untaught = photos.vectors[photos.classes == missing]
+            refused.extend(~datasets.answers(box.index.classify_many(untaught)).known)
     return percent(refused)
 
 

@@ -30,8 +30,8 @@ KEYS = {"AWS_ACCESS_KEY_ID": "tester", "AWS_SECRET_ACCESS_KEY": secrets.token_he
 
 def sync(store, spec, **settings):
     with closing(open_remote(str(spec), SyncSettings(**settings))) as remote:
-        sync_once(store, remote, tally := SyncCounts())
-    return tally
+        sync_once(store, remote, counts := SyncCounts())
+    return counts
 
 
 @contextmanager
@@ -127,12 +127,12 @@ class Meter:
 
 
 class Host(ThreadingHTTPServer):
-    """`host.answer` behind HTTPS. Its store, settings and token can be changed as it runs."""
+    """A peer behind HTTPS. Its store, settings and token can be changed as it runs."""
 
     def __init__(self, store, folder):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.store, self.settings, self.token = store, SyncSettings(), secrets.token_urlsafe()
-        self.heard = []
+        self.request_sizes = []
         key, certificate = folder / "key.pem", folder / "certificate.pem"
         request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test"
         command = ["openssl", *request.split(), "-keyout", key, "-out", certificate]
@@ -158,7 +158,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         server, message = self.server, self.rfile.read(int(self.headers["Content-Length"]))
-        server.heard.append(len(message))
+        server.request_sizes.append(len(message))
         allowed = self.headers["Authorization"] == f"Bearer {server.token}"
         reply = answer(server.store, server.settings, message) if allowed else b""
         self.send_response(200 if allowed else 401)

@@ -108,7 +108,7 @@ class Discriminant(torch.nn.Module):
         return self.linear((features - self.mean) / self.deviation)
 
 
-def lessons(rng):
+def training_sounds(rng):
     """Names and renderings of common English words, made-up sounds and beeps."""
     numbers = WhisperTokenizer.from_pretrained(**HUB).get_vocab()
     tokens = sorted(numbers, key=numbers.get)
@@ -128,8 +128,8 @@ def lessons(rng):
 
 
 def windows(model, rng):
-    """Each lesson's name, and its loudest window as the network is given it."""
-    for name, sound in lessons(rng):
+    """Each training sound's name, and its loudest window as the network is given it."""
+    for name, sound in training_sounds(rng):
         if found := simulated_sound.windows_of(simulated_sound.recorded(sound, rng), model):
             yield name, model.prepare(max(found, key=lambda window: window.power).sound)
 
