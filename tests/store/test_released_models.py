@@ -13,7 +13,7 @@ import teachbox
 from teachbox.demo import scenes, sounds
 from teachbox.extractors.loading import named_models
 from teachbox.extractors.manifest import read_manifest
-from tests import command
+from tools.kit import command
 
 FIXTURES = Path(__file__).with_name("format1")
 MATERIAL = {"mobilenet": scenes, "whisper": sounds, "yamnet": sounds}
