@@ -130,7 +130,7 @@ except TeachboxError as error:
 PYTHON
 
     say "Compiling the kernels, and trying them"
-    rm -rf "$CACHE/numba" # those of earlier releases
+    rm -rf "$CACHE/teachbox/kernels" "$CACHE/numba" # those of earlier releases
     as_service "$release/bin/teachbox" demo --config /dev/null
 }
 

@@ -1,13 +1,19 @@
 """Compiling a kernel. Importing this loads numba, which takes time and memory."""
 
 import sys
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, TypeVar, cast
 
 import numba
+import platformdirs
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_config_lock = threading.Lock()
 
 # Where SciPy is installed, numba would load 30 MB of it only to learn whether there is a BLAS.
 if (_blas := "scipy.linalg.cython_blas") not in sys.modules:
@@ -19,8 +25,27 @@ if (_blas := "scipy.linalg.cython_blas") not in sys.modules:
 
 
 def compiled(function: _Function) -> _Function:
-    """Machine code that releases the GIL, and is kept on disk for the next start."""
-    try:
-        return cast(_Function, numba.njit(function, nogil=True, cache=True))
-    except RuntimeError:  # a read-only system has nowhere to cache it
-        return cast(_Function, numba.njit(function, nogil=True))
+    """Machine code that releases the GIL, and is cached on disk where the disk allows."""
+    kernel: Any = numba.njit(function, nogil=True)
+    with suppress(OSError, RuntimeError):
+        _cache_outside_package(kernel)
+    return cast(_Function, kernel)
+
+
+def _cache_outside_package(kernel: Any) -> None:
+    """Files that numba leaves beside the source outlast `pip uninstall`, and shadow a new install.
+
+    A kernel reads numba's setting once, as caching is enabled, so the setting is put back at once.
+    """
+    config: Any = numba.config
+    own = platformdirs.user_cache_path("teachbox", appauthor=False) / "kernels"
+    with _config_lock:
+        configured = config.CACHE_DIR
+        folder = Path(configured or own)
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()  # if this fails, numba would fall back to the package
+        config.CACHE_DIR = str(folder)
+        try:
+            kernel.enable_caching()
+        finally:
+            config.CACHE_DIR = configured
