@@ -139,7 +139,7 @@ class IndexBuilder:
         )
 
     def load(self, header: Header, arrays: Arrays) -> Classifier:
-        if header.builder != self.fingerprint:
+        if header.fingerprint != self.fingerprint:
             raise DamagedError("it was made for another model or version of the rule")
         try:
             self._check(header, arrays)

@@ -29,7 +29,7 @@ class DamagedError(Exception):
 
 
 class Header(msgspec.Struct, frozen=True):
-    builder: str  # the rule, its version, the model and the tuning
+    fingerprint: str = msgspec.field(name="recipe")  # of the rule, the model and the tuning
     method: str  # which mathematics served the rule
     change: Change  # the last one that it includes
     labels: list[str]
