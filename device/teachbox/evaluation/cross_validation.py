@@ -3,15 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from itertools import chain, zip_longest
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
+from teachbox.box import Box
 from teachbox.evaluation.report import Report
 from teachbox.evaluation.sweep import variants
 from teachbox.rules.training_set import TrainingSet
 from teachbox.store.snapshot import Entry, Snapshot
-
-if TYPE_CHECKING:
-    from teachbox.box import Box
 
 FOLDS = 5
 MAX_ROWS = 3000  # a larger store is tested on a part of each class
@@ -22,7 +20,7 @@ _Unit: TypeAlias = list[Entry]  # examples that are only ever left out together
 
 
 def evaluate(
-    box: "Box", *, sweep: bool = False, on_progress: Callable[[int, int], None] | None = None
+    box: Box, *, sweep: bool = False, on_progress: Callable[[int, int], None] | None = None
 ) -> Report:
     """Refit without a fifth of each class's takes, test on those, and so on in turn."""
     box.require_examples()

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from teachbox.box import Box
 from teachbox.core.prediction import Prediction
 from teachbox.errors import InputError
 from teachbox.evaluation.report import Report
@@ -17,12 +17,9 @@ from teachbox.index.index import Index
 from teachbox.pipeline.teaching import source_hash
 from teachbox.util.parallel import in_parallel
 
-if TYPE_CHECKING:
-    from teachbox.box import Box
-
 
 def evaluate_files(
-    box: "Box",
+    box: Box,
     files: Mapping[str, Sequence[Path]],
     *,
     sweep: bool = False,

@@ -1,91 +1,54 @@
-"""The outcome of an evaluation."""
+"""The results of an evaluation, with a summary and advice in plain words."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-from teachbox.core.prediction import Prediction
-from teachbox.evaluation.advice import advise, summarise
+from teachbox.evaluation.results import Results
+from teachbox.util.plural import counted
 
-_SUSPECT_CONFIDENCE = 0.8
-
-
-class Suspect(NamedTuple):
-    """An example or file that was confidently taken for another class."""
-
-    id: str  # of the example, or the file's path
-    take: str | None
-    label: str
-    looks_like: str
-    confidence: float
+_MOST_NAMED = 3
+_MIXED_UP = 0.05  # of two classes' answers
+_OFTEN_UNKNOWN = 0.2
+_GOOD = 0.9
+_ENOUGH_TAKES = 3
+_NO_NEW_FILES = "No file there is a new example of a taught class, so there is no accuracy."
+_NO_SECOND_TAKE = (
+    "Nothing can be tested yet: a class needs a second take to check the first against."
+)
 
 
-@dataclass
-class Report:
-    """An answer is right if its best class is, whether or not it was called unknown."""
-
-    classes: Mapping[str, int]  # all that are taught, with their numbers of examples
-    segments: int
-    on_files: bool = False
-    confusion: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    unknown: Counter[str] = field(default_factory=Counter)  # by true class
-    suspects: list[Suspect] = field(default_factory=list)  # the surest first
-    sweep: dict[int, float] = field(default_factory=dict)  # accuracy by number of segments
-
-    # With takes left out:
-    takes: dict[str, int] = field(default_factory=dict)  # what could be left out, by class
-    split_takes: list[str] = field(default_factory=list)  # classes left out file by file
-    # On files:
-    untaught: Counter[str] = field(default_factory=Counter)  # files of classes never taught
-    already_taught: int = 0
-    unreadable: list[str] = field(default_factory=list)
-
-    def record(self, label: str, answer: Prediction, id: str, take: str | None = None) -> None:
-        assert answer.best is not None
-        self.unknown[label] += answer.label is None
-        if label not in self.classes:
-            self.untaught[label] += 1
-            return
-        self.confusion[label][answer.best] += 1
-        if answer.label not in (None, label) and answer.confidence >= _SUSPECT_CONFIDENCE:
-            self.suspects.append(Suspect(id, take, label, answer.best, answer.confidence))
-
-    @property
-    def tested(self) -> int:
-        return sum(answers.total() for answers in self.confusion.values())
-
-    @property
-    def accuracy(self) -> float | None:
-        right = sum(answers[label] for label, answers in self.confusion.items())
-        return right / self.tested if self.tested else None
-
-    @property
-    def unknown_share(self) -> float | None:
-        unknown = sum(self.unknown[label] for label in self.confusion)
-        return unknown / self.tested if self.tested else None
-
-    def accuracy_of(self, label: str) -> float:
-        return self.confusion[label][label] / self.confusion[label].total()
-
-    def weakest(self, count: int) -> list[str]:
-        """So many tested classes, in the store's order."""
-        chosen = set(sorted(self.confusion, key=self.accuracy_of)[:count])
-        return [label for label in self.classes if label in chosen]
-
-    def table(self, labels: list[str]) -> list[list[int]]:
-        """How often each of these classes was taken for each, and last for any other."""
-        rows = [[self.confusion[label][answer] for answer in labels] for label in labels]
-        totals = (self.confusion[label].total() for label in labels)
-        return [[*row, total - sum(row)] for row, total in zip(rows, totals, strict=True)]
-
+class Report(Results):
     @property
     def summary(self) -> str:
-        return summarise(self)
+        if self.accuracy is None:
+            return _NO_NEW_FILES if self.on_files else _NO_SECOND_TAKE
+        if self.on_files:
+            tested = counted(self.tested, "file")
+        else:
+            tested = f"{counted(self.tested, 'example')}, each left out while it was tested"
+        unknown = f"{self.unknown_share:.0%} came out as unknown"
+        if len(self.classes) == 1:
+            return f"With one class there is nothing to mix up. Of {tested}, {unknown}."
+        return f"The best class was right for {self.accuracy:.1%} of {tested}; {unknown}."
 
     @property
     def advice(self) -> list[str]:
-        return advise(self)
+        """The most useful first."""
+        problems = [
+            *_gaps(self),
+            *_suspects(self),
+            *_mix_ups(self),
+            *_unknowns(self),
+            *_segments(self),
+        ]
+        if not problems and self.accuracy is not None:
+            problems.append(
+                "Nothing stands out. If it errs in use, teach that very view under the right label."
+                if self.accuracy >= _GOOD
+                else "The mistakes are spread over many classes; teach more takes of each."
+            )
+        return [*problems, *_caveats(self)]
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -102,3 +65,77 @@ class Report:
             "summary": self.summary,
             "advice": self.advice,
         }
+
+
+def _gaps(report: Report) -> Iterator[str]:
+    if len(report.classes) == 1:
+        yield "Teach a second class, such as the empty scene, so that there is a choice to make."
+    if lone := [label for label, takes in report.takes.items() if takes == 1]:
+        yield f"Teach {_names(lone)} again, a little differently: a single take can't be tested."
+    if few := [label for label, takes in report.takes.items() if 1 < takes < _ENOUGH_TAKES]:
+        yield f"Add a third take of {_names(few)}: a test of two rests on just one."
+
+
+def _suspects(report: Report) -> Iterator[str]:
+    groups = defaultdict(list)
+    for suspect in report.suspects:
+        groups[suspect.label, suspect.looks_like].append(suspect)
+    for (label, other), suspects in list(groups.items())[:_MOST_NAMED]:
+        what = counted(len(suspects), "file" if report.on_files else "example")
+        look = "looks" if len(suspects) == 1 else "look"
+        yield f'{what} of "{label}" {look} much like "{other}"; check for a wrong label.'
+
+
+def _mix_ups(report: Report) -> Iterator[str]:
+    mistakes: Counter[tuple[str, ...]] = Counter()
+    for label, answers in report.confusion.items():
+        for answer, count in answers.items():
+            if answer != label:
+                mistakes[tuple(sorted((label, answer)))] += count
+    tested = {label: answers.total() for label, answers in report.confusion.items()}
+    for pair, count in mistakes.most_common(_MOST_NAMED):
+        if count >= _MIXED_UP * (total := sum(tested.get(label, 0) for label in pair)):
+            yield (
+                f"{_names(pair)} were mixed up {counted(count, 'time')} in {total:,}. Teach more "
+                "takes of both that bring out the difference."
+            )
+
+
+def _unknowns(report: Report) -> Iterator[str]:
+    if strange := [
+        label
+        for label, answers in report.confusion.items()
+        if report.unknown[label] > _OFTEN_UNKNOWN * answers.total()
+    ]:
+        yield f"{_names(strange)} often came out as unknown; teach more varied takes."
+    for label, count in report.untaught.most_common(_MOST_NAMED):
+        refused = report.unknown[label]
+        remedy = " Teach it as a class of its own." if refused < _GOOD * count else ""
+        yield f'"{label}" was never taught; {refused:,} of {count:,} came out as unknown.{remedy}'
+
+
+def _segments(report: Report) -> Iterator[str]:
+    """Only a gain well beyond chance, since the best of several settings always looks better."""
+    if report.sweep:
+        best = max(report.sweep, key=report.sweep.__getitem__)
+        now, then = report.sweep[report.segments], report.sweep[best]
+        trials = min(report.tested, sum(report.takes.values()) or report.tested)
+        if then - now > max(0.02, 2 * math.sqrt(now * (1 - now) / trials)):
+            yield f"Try --segments {best}: it got {then:.0%} right, against {now:.0%}."
+
+
+def _caveats(report: Report) -> Iterator[str]:
+    if report.split_takes:
+        yield (
+            f"Most of {_names(report.split_takes)} was taught at one go, so single files were left "
+            "out. If they are near copies, the figure is too good; test on a folder of new ones."
+        )
+    if report.already_taught:
+        yield f"Passed over {counted(report.already_taught, 'file')} that had been taught."
+
+
+def _names(labels: Sequence[str]) -> str:
+    *names, last = (f'"{label}"' for label in labels[: _MOST_NAMED + 1])
+    if len(labels) > _MOST_NAMED + 1:
+        last = f"{len(labels) - _MOST_NAMED:,} more"
+    return f"{', '.join(names)} and {last}" if names else last

@@ -6,39 +6,34 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
+from teachbox.core.arrays import Picture
 from teachbox.core.model_identity import Medium
 from teachbox.errors import SourceError
+from teachbox.media.images import turn
 from teachbox.media.walk import walk
 from teachbox.sources import url
+from teachbox.sources.base import Frame, Source
+from teachbox.sources.files import FileSource, picture_frames
+from teachbox.sources.reconnecting import Connect, LiveSource
 from teachbox.sources.settings import SourceSettings
-
-if TYPE_CHECKING:
-    from teachbox.core.arrays import Picture
-    from teachbox.sources.base import Frame, Source
-    from teachbox.sources.reconnecting import Connect
 
 _CAMERA = re.compile(r"(picamera|webcam)(?::([0-9]{1,3}))?|([0-9]{1,3})")
 _DEFAULTS = SourceSettings()
 
 
-def open_source(spec: str | None, medium: Medium, settings: SourceSettings = _DEFAULTS) -> "Source":
+def open_source(spec: str | None, medium: Medium, settings: SourceSettings = _DEFAULTS) -> Source:
     """With no spec, the first camera or microphone that is found."""
     if medium == "vector":
         raise SourceError("This store takes vectors, which no camera or microphone gives.")
-    if medium == "sound":
-        from teachbox.sources.sound import open_sound_source
-
-        return open_sound_source(spec, settings)
-
-    from teachbox.sources.files import FileSource
-    from teachbox.sources.reconnecting import LiveSource
-
     if spec is not None and not is_live(spec):
-        if next(walk([spec], medium), None) is None:
-            raise SourceError(f"There are no pictures or videos in {spec}.")
-        return FileSource(spec, walk([spec], medium), partial(_turned, degrees=settings.rotation))
+        return _open_files(spec, medium, settings)
+    if medium == "sound":
+        from teachbox.sources.sound import open_live_sound
+
+        return open_live_sound(spec, settings)
+
     name, connect = _connection(_find_camera() if spec is None else spec, settings)
     return LiveSource(name, connect, timeout=settings.timeout, fps=settings.fps)
 
@@ -54,12 +49,19 @@ def redact(spec: str) -> str:
     return url.redact(spec) if is_live(spec) else spec
 
 
-def _turned(path: Path, degrees: int) -> "Iterator[Frame]":
-    from teachbox.media.images import turn
-    from teachbox.sources.files import picture_frames
+def _open_files(spec: str, medium: Medium, settings: SourceSettings) -> Source:
+    if next(walk([spec], medium), None) is None:
+        raise SourceError(f"There are no {medium}s or videos in {spec}.")
+    if medium == "sound":
+        from teachbox.sources.sound import sound_frames
 
+        return FileSource(spec, walk([spec], medium), sound_frames)
+    return FileSource(spec, walk([spec], medium), partial(_turned, degrees=settings.rotation))
+
+
+def _turned(path: Path, degrees: int) -> Iterator[Frame]:
     for frame in picture_frames(path):
-        yield replace(frame, data=turn(cast("Picture", frame.data), degrees))
+        yield replace(frame, data=turn(cast(Picture, frame.data), degrees))
 
 
 def _find_camera() -> str:
@@ -75,7 +77,7 @@ def _find_camera() -> str:
     )
 
 
-def _connection(spec: str, settings: SourceSettings) -> "tuple[str, Connect]":
+def _connection(spec: str, settings: SourceSettings) -> tuple[str, Connect]:
     from teachbox.sources import picamera, stream, webcam
 
     if camera := _CAMERA.fullmatch(spec):

@@ -7,11 +7,8 @@ from functools import partial
 from teachbox.core.arrays import SAMPLE_RATE, Sound
 from teachbox.errors import InputError, SourceError
 from teachbox.media.sound import decode, read_sound
-from teachbox.media.walk import walk
 from teachbox.sources import url
 from teachbox.sources.base import Frame, Source
-from teachbox.sources.files import FileSource
-from teachbox.sources.opening import is_live
 from teachbox.sources.reconnecting import Connect, LiveSource
 from teachbox.sources.settings import SourceSettings
 
@@ -21,11 +18,8 @@ _BLOCK = 0.1  # seconds, from a live source; each wake-up costs more than the so
 _BACKLOG = round(5 / _BLOCK)
 
 
-def open_sound_source(spec: str | None, settings: SourceSettings) -> Source:
-    if spec is not None and not is_live(spec):
-        if next(walk([spec], "sound"), None) is None:
-            raise SourceError(f"There are no sounds or videos in {spec}.")
-        return FileSource(spec, walk([spec], "sound"), sound_frames)
+def open_live_sound(spec: str | None, settings: SourceSettings) -> Source:
+    """A stream by its address, or else a microphone."""
     connect: Connect
     if spec is not None and url.is_address(spec):
         name = url.redact(spec)

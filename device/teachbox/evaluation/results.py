@@ -1,0 +1,79 @@
+"""The counts that an evaluation gathers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from teachbox.core.prediction import Prediction
+
+_SUSPECT_CONFIDENCE = 0.8
+
+
+class Suspect(NamedTuple):
+    """An example or file that was confidently taken for another class."""
+
+    id: str  # of the example, or the file's path
+    take: str | None
+    label: str
+    looks_like: str
+    confidence: float
+
+
+@dataclass
+class Results:
+    """An answer is right if its best class is, whether or not it was called unknown."""
+
+    classes: Mapping[str, int]  # all that are taught, with their numbers of examples
+    segments: int
+    on_files: bool = False
+    confusion: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    unknown: Counter[str] = field(default_factory=Counter)  # by true class
+    suspects: list[Suspect] = field(default_factory=list)  # the surest first
+    sweep: dict[int, float] = field(default_factory=dict)  # accuracy by number of segments
+
+    # With takes left out:
+    takes: dict[str, int] = field(default_factory=dict)  # what could be left out, by class
+    split_takes: list[str] = field(default_factory=list)  # classes left out file by file
+    # On files:
+    untaught: Counter[str] = field(default_factory=Counter)  # files of classes never taught
+    already_taught: int = 0
+    unreadable: list[str] = field(default_factory=list)
+
+    def record(self, label: str, answer: Prediction, id: str, take: str | None = None) -> None:
+        assert answer.best is not None
+        self.unknown[label] += answer.label is None
+        if label not in self.classes:
+            self.untaught[label] += 1
+            return
+        self.confusion[label][answer.best] += 1
+        if answer.label not in (None, label) and answer.confidence >= _SUSPECT_CONFIDENCE:
+            self.suspects.append(Suspect(id, take, label, answer.best, answer.confidence))
+
+    @property
+    def tested(self) -> int:
+        return sum(answers.total() for answers in self.confusion.values())
+
+    @property
+    def accuracy(self) -> float | None:
+        right = sum(answers[label] for label, answers in self.confusion.items())
+        return right / self.tested if self.tested else None
+
+    @property
+    def unknown_share(self) -> float | None:
+        unknown = sum(self.unknown[label] for label in self.confusion)
+        return unknown / self.tested if self.tested else None
+
+    def accuracy_of(self, label: str) -> float:
+        return self.confusion[label][label] / self.confusion[label].total()
+
+    def weakest(self, count: int) -> list[str]:
+        """So many tested classes, in the store's order."""
+        chosen = set(sorted(self.confusion, key=self.accuracy_of)[:count])
+        return [label for label in self.classes if label in chosen]
+
+    def table(self, labels: list[str]) -> list[list[int]]:
+        """How often each of these classes was taken for each, and last for any other."""
+        rows = [[self.confusion[label][answer] for answer in labels] for label in labels]
+        totals = (self.confusion[label].total() for label in labels)
+        return [[*row, total - sum(row)] for row, total in zip(rows, totals, strict=True)]
