@@ -68,7 +68,7 @@ def _serve(open_box: Callable[[], "Box"], material: "Material", config: Config) 
     """Half the classes are taught, and half are left to the visitor."""
     import numpy as np
 
-    from teachbox.cli.run import serve
+    from teachbox.cli.run import run_and_report
     from teachbox.demo.source import DemoSource
     from teachbox.demo.trial import teach
     from teachbox.live.runner import Runner, SourceLoop
@@ -82,4 +82,6 @@ def _serve(open_box: Callable[[], "Box"], material: "Material", config: Config) 
         watcher = Watcher("demo", box, classes=material.LABELS)
         runner = Runner([SourceLoop(DemoSource(material.stream(rng)), [watcher])])
         attach_to_runner(runner, config, stack)
-        serve(stack.enter_context(runner), keyboard=sys.stdin.isatty() and sys.stdout.isatty())
+        run_and_report(
+            stack.enter_context(runner), keyboard=sys.stdin.isatty() and sys.stdout.isatty()
+        )

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -66,14 +65,14 @@ def command(
     with ExitStack() as stack:
         with download_bar() as bar:
             runner = assemble(config, stack, patient=patient, paced=keyboard, on_download=bar)
-        serve(runner, keyboard=keyboard, as_json=as_json)
+        run_and_report(runner, keyboard=keyboard, as_json=as_json)
 
 
-def serve(runner: "Runner", *, keyboard: bool, as_json: bool = False) -> None:
-    """Start the station, and report on it until it ends or is told to stop."""
+def run_and_report(runner: "Runner", *, keyboard: bool, as_json: bool = False) -> None:
+    """Serve, with a dashboard, a log or JSON. A file that could not be read fails the command."""
     from teachbox.live.event_log import log_changes
     from teachbox.live.events import Fault
-    from teachbox.service import systemd
+    from teachbox.service.process import serve
 
     faults: list[Fault] = []
 
@@ -81,27 +80,16 @@ def serve(runner: "Runner", *, keyboard: bool, as_json: bool = False) -> None:
         if isinstance(event, Fault):
             faults.append(event)
 
-    for feed in runner.loops:
-        for watcher in feed.watchers:
+    for loop in runner.loops:
+        for watcher in loop.watchers:
             if as_json:
                 _print_readings(runner, watcher)
             if not keyboard:
                 watcher.subscribe(log_changes(watcher))
-            if not feed.source.live:
+            if not loop.source.live:
                 watcher.subscribe(note_fault)
     logging.getLogger("teachbox").setLevel(logging.WARNING if as_json or keyboard else logging.INFO)
-    for name in "SIGINT", "SIGTERM", "SIGHUP":
-        if number := getattr(signal, name, None):
-            signal.signal(number, lambda *_: runner.stop())
-
-    runner.start()
-    systemd.notify("READY=1")
-    if keyboard:
-        _interact(runner)
-    while not runner.wait(1.0):
-        if runner.healthy:
-            systemd.notify("WATCHDOG=1")
-    systemd.notify("STOPPING=1")
+    serve(runner, _interact if keyboard else None)
     if faults:
         raise SystemExit(1)
 
