@@ -10,7 +10,6 @@ import numpy as np
 
 from teachbox import extractors
 from teachbox.core.arrays import Vector, Vectors
-from teachbox.core.labels import check_label
 from teachbox.core.prediction import Prediction
 from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.errors import InputError
@@ -18,8 +17,8 @@ from teachbox.index.index import Index
 from teachbox.pipeline import modality_for
 from teachbox.pipeline.base import Item, Sample
 from teachbox.pipeline.items import Items, describe, each_item
-from teachbox.pipeline.teaching import MAX_COUNTED_BURSTS, make_burst, record, source_hash
-from teachbox.pipeline.tracking import Span, Tracker, follow, spans
+from teachbox.pipeline.teaching import BurstMaker, Recording, source_hash
+from teachbox.pipeline.tracking import Span, Tracker, spans
 from teachbox.sources.base import Frame
 from teachbox.store import Burst, Store, Take, Undone
 from teachbox.store.database import stored_model
@@ -117,19 +116,32 @@ class Box:
         self, label: str, region: Region, *, rotate: bool
     ) -> Callable[[tuple[int, Item]], Burst | None]:
         """A function that embeds the n-th new item of a class, unless the class has it already."""
-        known = self.store.count_bursts(check_label(label), up_to=MAX_COUNTED_BURSTS)
+        maker = BurstMaker(self.modality, self.store, label, rotate=rotate)
 
         def prepare(numbered: tuple[int, Item]) -> Burst | None:
             position, item = numbered
             source = source_hash(item)
             if source and self.store.has_source(label, source, region):
                 return None
-            samples = record(self.modality, self._frames(item, region), region, describe(item))
-            return make_burst(
-                self.modality, samples, known=known + position, rotate=rotate, source=source
-            )
+            return maker.make(self.record(item, region), position, source)
 
         return prepare
+
+    def record(self, item: Item, region: Region) -> Sequence[Sample]:
+        """The few pictures or windows of an item that are worth teaching."""
+        recording = Recording(self.modality, region, pressed=False)
+        for frame in self._frames(item, region):
+            recording.feed(frame)
+        if samples := recording.finish():
+            return samples
+        raise InputError(f"There is nothing to teach in {describe(item)}: it is empty or silent.")
+
+    def teach_samples(
+        self, label: str, samples: Sequence[Sample], region: Region, *, rotate: bool
+    ) -> Take | None:
+        """Teach samples that are embedded already, as a take of one burst."""
+        burst = BurstMaker(self.modality, self.store, label, rotate=rotate).make(samples)
+        return self.add(label, [burst], region)
 
     def add(
         self, label: str, bursts: Sequence[Burst], region: Region, *, undo_with: Take | None = None
@@ -155,9 +167,7 @@ class Box:
     def timeline(self, item: Item) -> Iterator[Span]:
         """What a video or clip shows when."""
         self.require_examples()
-        region = self.region
-        tracker = Tracker(self.modality, self.index, region, live=False)
-        return spans(follow(tracker, self._frames(item, region)))
+        return spans(map(Tracker(self.modality, self.index).step, self.samples(item)))
 
     def embed(self, item: Item) -> Vector:
         """The model's vector for an item; for a video or clip, the mean over it."""

@@ -3,7 +3,7 @@
 import secrets
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,13 +11,12 @@ from pathlib import Path
 from teachbox.box import Box
 from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.errors import InputError, StoreError
+from teachbox.extractors.weights import Progress
 from teachbox.pipeline.base import Sample
-from teachbox.pipeline.teaching import MAX_COUNTED_BURSTS, make_burst, record
+from teachbox.pipeline.teaching import BurstMaker
 from teachbox.store import Burst, Example, Store, Take, undo
 from teachbox.util.atomic_write import sync_folder
 from teachbox.util.parallel import map_in_parallel
-
-Progress = Callable[[int, int], None]
 
 
 @dataclass
@@ -38,7 +37,7 @@ def migrate(
     """Build a new store at `target`, whole or not at all. The old one is only read."""
     if target.exists():
         raise InputError(f"{target} already exists; choose a new folder with --to.")
-    with _built_aside(target) as workshop, Box(workshop, model, on_download=on_download) as new:
+    with _built_aside(target) as draft, Box(draft, model, on_download=on_download) as new:
         if (medium := new.store.model.medium) != old.model.medium or medium == "vector":
             raise InputError(
                 f"A store for {old.model.name} holds nothing that {new.store.model.name} can embed."
@@ -62,26 +61,21 @@ def migrate(
 
 
 def _carry(old: Store, new: Box, take: Take, rotate: bool) -> int:
-    known = new.store.count_bursts(take.label, up_to=MAX_COUNTED_BURSTS)
+    maker = BurstMaker(new.modality, new.store, take.label, rotate=rotate)
 
     def sample_of(example: Example) -> Sample | None:
         if (media := old.media(example.id)) is None:
             return None
         try:
-            frames = new.modality.frames(new.modality.decode(media), WHOLE_FRAME)
-            samples = record(new.modality, frames, WHOLE_FRAME, example.id)
+            samples = new.record(new.modality.decode(media), WHOLE_FRAME)
         except InputError:
             return None
         return samples[len(samples) // 2]
 
     def burst_of(numbered: tuple[int, list[Example]]) -> Burst | None:
         position, examples = numbered
-        if samples := [sample for sample in map(sample_of, examples) if sample]:
-            source = examples[0].source
-            return make_burst(
-                new.modality, samples, known=known + position, rotate=rotate, source=source
-            )
-        return None
+        samples = [sample for sample in map(sample_of, examples) if sample]
+        return maker.make(samples, position, examples[0].source) if samples else None
 
     groups: dict[str, list[Example]] = {}
     for example in old.examples(take.id):
@@ -94,12 +88,12 @@ def _carry(old: Store, new: Box, take: Take, rotate: bool) -> int:
 
 @contextmanager
 def _built_aside(target: Path) -> Iterator[Path]:
-    workshop = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
     try:
-        yield workshop
-        workshop.rename(target)
+        yield draft
+        draft.rename(target)
         sync_folder(target.parent)
     except OSError as error:
         raise StoreError(f"The store {target} can't be made: {error.strerror}.") from error
     finally:
-        shutil.rmtree(workshop, ignore_errors=True)
+        shutil.rmtree(draft, ignore_errors=True)

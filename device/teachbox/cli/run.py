@@ -95,7 +95,7 @@ def run_and_report(runner: "Runner", *, keyboard: bool, as_json: bool = False) -
 
 
 def _print_readings(runner: "Runner", watcher: "Watcher") -> None:
-    from teachbox.live.events import Fault, Reading
+    from teachbox.live.events import Reading
 
     def listener(event: "Event") -> None:
         if not isinstance(event, Reading):
@@ -106,7 +106,7 @@ def _print_readings(runner: "Runner", watcher: "Watcher") -> None:
             print_json(fields | ({"path": event.path} if event.path else {}))
         except OSError as error:
             if not isinstance(error, BrokenPipeError):  # as with `| head`, which is no fault
-                watcher.emit(Fault(f"The output can't be written: {error.strerror}."))
+                watcher.report_fault(f"The output can't be written: {error.strerror}.")
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             runner.stop()
 

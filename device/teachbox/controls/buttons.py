@@ -8,8 +8,6 @@ from collections.abc import Callable
 from teachbox.controls.debounce import Debouncer
 from teachbox.controls.lights import ARMED, FAULT, NEW_CLASS, Lights
 from teachbox.controls.pins import Pins
-from teachbox.errors import TeachboxError
-from teachbox.live.events import Fault
 from teachbox.live.requests import Hold
 from teachbox.live.watcher import Watcher
 from teachbox.util.loop_thread import LoopThread
@@ -76,10 +74,8 @@ class Button(ABC):
         self._timer = self._loop_thread.after(seconds, call)
 
     def _teach(self, choose_label: Callable[[], str]) -> None:
-        try:
+        with self._watcher.reporting_faults():
             self._hold = self._watcher.hold(choose_label())
-        except TeachboxError as error:
-            self._watcher.emit(Fault(str(error)))
 
     def _distrust(self, why: str) -> None:
         self._lights.flash_all(FAULT)

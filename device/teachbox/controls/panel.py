@@ -10,7 +10,6 @@ from teachbox.controls.lights import Led, Lights
 from teachbox.controls.outputs import Output
 from teachbox.controls.pins import Pins
 from teachbox.controls.settings import ControlSettings
-from teachbox.errors import InputError
 from teachbox.live import events
 from teachbox.live.watcher import Watcher
 from teachbox.util.loop_thread import LoopThread
@@ -52,10 +51,8 @@ class Panel:
 
     def _trigger(self, seconds: float | None, closed: bool) -> None:
         if closed:
-            try:
+            with self._watcher.reporting_faults():
                 self._watcher.trigger(seconds)
-            except InputError as error:
-                self._watcher.emit(events.Fault(str(error)))
 
     def _wire_buttons(self, pins: Pins, stack: ExitStack) -> None:
         watcher, settings = self._watcher, self._settings

@@ -5,28 +5,30 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import NamedTuple, TypeVar
 
 from teachbox.box import Box
+from teachbox.core.region import Region
 from teachbox.errors import InputError, SourceError, TeachboxError
 from teachbox.live import events
 from teachbox.live.class_list import ClassList
 from teachbox.live.events import Event, Reading, Verdict
 from teachbox.live.requests import Hold, Trigger
 from teachbox.live.teacher import Teacher
+from teachbox.pipeline.base import Sample, Sampler
 from teachbox.pipeline.tracking import Step, Tracker
 from teachbox.sources.base import Frame, MissingFrame
 from teachbox.store import Undone
 from teachbox.sync.settings import SyncSettings
-
-if TYPE_CHECKING:
-    from teachbox.sync.state import SyncState
+from teachbox.sync.state import SyncState
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Listener = Callable[[Event], None]
 
 _REFRESH_SECONDS = 0.5  # between looks for edits, which are also sought before each new answer
@@ -34,6 +36,14 @@ _PUSH_SECONDS = 2.0  # for which a pushed frame holds off the watcher's own sour
 _MAX_TRIGGERS = 32
 _TAKE_SECONDS = {"picture": 1.5, "sound": 2.5}
 _TRIGGER_SECONDS = {"picture": 0.1, "sound": 1.5}
+
+
+class _Run(NamedTuple):
+    """What lasts for one unbroken run of frames."""
+
+    region: Region
+    sampler: Sampler
+    tracker: Tracker
 
 
 class Watcher:
@@ -57,7 +67,7 @@ class Watcher:
         self.medium = box.store.model.medium
         self.take_seconds = _TAKE_SECONDS.get(self.medium, 0.0)  # of a take that nobody holds
         self.class_list = ClassList(box.store, classes, background)
-        self.teacher = Teacher(box, self.emit, rotate=rotate)
+        self.rotate = rotate
         self.sync_settings = sync or SyncSettings()
         self.region = box.region
         self.frame: Frame | None = None  # the newest, whole
@@ -66,9 +76,11 @@ class Watcher:
         self.lost: str | None = None  # why, while the source is
         self.sync_state: SyncState | None = None
         self.frame_count = 0
+        self._writer = ThreadPoolExecutor(1, thread_name_prefix="teachbox-writer")
+        self._teacher = Teacher(box, self._writer, self._emit, rotate=rotate)
         self._listeners: tuple[Listener, ...] = ()
         self._triggers: deque[Trigger] = deque()
-        self._tracker: Tracker | None = None
+        self._run: _Run | None = None
         self._arrivals: deque[float] = deque(maxlen=30)
         self._pushed = self._refreshed = -math.inf
         self._edited = False
@@ -81,8 +93,12 @@ class Watcher:
         return self.class_list.classes
 
     @property
+    def current_hold(self) -> Hold | None:
+        return self._teacher.current
+
+    @property
     def teaching(self) -> str | None:
-        return hold.label if (hold := self.teacher.current) else None
+        return hold.label if (hold := self.current_hold) else None
 
     @property
     def frame_rate(self) -> float:
@@ -103,11 +119,24 @@ class Watcher:
             self._listeners += (listener,)
         return unsubscribe
 
-    def emit(self, event: Event) -> None:
+    def report_sync(self, state: SyncState) -> None:
+        self.sync_state = state
+        self._emit(events.SyncChanged(state))
+
+    def report_fault(self, message: str) -> None:
+        self._emit(events.Fault(message))
+
+    @contextmanager
+    def reporting_faults(self) -> Iterator[None]:
+        """For commands from keys, pins and MQTT, where there is no caller to raise an error to."""
+        try:
+            yield
+        except TeachboxError as error:
+            self.report_fault(str(error))
+
+    def _emit(self, event: Event) -> None:
         if isinstance(event, events.TakeEnded | events.Undid):
             self.refresh()
-        elif isinstance(event, events.SyncChanged):
-            self.sync_state = event.state
         for listener in self._listeners:
             try:
                 listener(event)
@@ -120,7 +149,21 @@ class Watcher:
         """Start teaching a take, which lasts until it is released or the seconds are up."""
         if self.lost:
             raise SourceError(f"Nothing can be taught now. {self.lost}")
-        return self.teacher.begin(label, seconds)
+        return self._teacher.begin(label, seconds)
+
+    def end_hold(self) -> None:
+        """Save the take in progress as it is, without waiting for another frame."""
+        self._teacher.end()
+
+    def edit(self, change: Callable[[], T]) -> Future[T]:
+        """Change the store after any take that is still being saved, and tell the listeners."""
+
+        def apply() -> T:
+            result = change()
+            self.refresh()
+            return result
+
+        return self._writer.submit(apply)
 
     def undo(self) -> Future[Undone]:
         """Runs after any take that is still being saved; a failure is also a `Fault`."""
@@ -129,12 +172,12 @@ class Watcher:
             try:
                 undone = self.box.undo()
             except TeachboxError as error:
-                self.emit(events.Fault(str(error)))
+                self.report_fault(str(error))
                 raise
-            self.emit(events.Undid(undone))
+            self._emit(events.Undid(undone))
             return undone
 
-        return self.teacher.writer.submit(undo)
+        return self._writer.submit(undo)
 
     def trigger(self, seconds: float | None = None) -> Future[Verdict]:
         """Ask for one verdict on the next moments; it is unknown if the source is lost."""
@@ -156,7 +199,7 @@ class Watcher:
                 return
             if changed:
                 self._edited = True
-                self.emit(events.ClassesChanged(self.classes))
+                self._emit(events.ClassesChanged(self.classes))
 
     # Frames
 
@@ -173,65 +216,69 @@ class Watcher:
             if time.monotonic() - self._pushed < _PUSH_SECONDS:
                 return
             if self._pushed > -math.inf:
-                self._pushed, self._tracker = -math.inf, None
-                self.teacher.end()
+                self._pushed, self._run = -math.inf, None
+                self.end_hold()
             if isinstance(arrival, Frame):
                 self._process(arrival, live=live)
             elif live:
                 self._lose(arrival.reason)
             else:
-                self.emit(events.Fault(arrival.reason))
+                self.report_fault(arrival.reason)
 
     def close(self) -> None:
         """Give the answers that are still owed, and save a take that is under way."""
         with self._processing:
             self._end_run(live=False)
             self._answer_all_triggers()
-        self.teacher.close()
+        self.end_hold()
+        self._writer.shutdown()
 
     def _process(self, frame: Frame, *, live: bool) -> None:
         self._keep_fresh()
         if self.frame is None:
             self.lost = None
-            self.emit(events.SourceFound())
-        if not frame.continues or (self._tracker and self._tracker.region != self.region):
+            self._emit(events.SourceFound())
+        if not frame.continues or (self._run and self._run.region != self.region):
             self._end_run(live=live)
-        self._tracker = self._tracker or Tracker(
-            self.box.modality,
-            self.box.index,
-            self.region,
-            live=live,
-            before_classifying=lambda: self._keep_fresh(self.class_list.outdated),
-        )
+        run = self._run = self._run or self._new_run(live=live)
         self.frame = frame
         self.frame_count += 1
         self._arrivals.append(time.monotonic())
-        for step in self._tracker.feed(frame):
-            self._report(step, live=live)
-        self.teacher.feed(frame)
+        self._track(run.tracker, run.sampler.feed(frame), live=live)
+        self._teacher.feed(frame)
 
     def _keep_fresh(self, outdated: bool = False) -> None:
         if outdated or time.monotonic() - self._refreshed >= _REFRESH_SECONDS:
             self.refresh()
         if self._edited:
             self._edited = False
-            if self._tracker:
-                self._tracker.start_afresh()
+            if self._run:
+                self._run.tracker.reset()
+
+    def _new_run(self, *, live: bool) -> _Run:
+        modality, region = self.box.modality, self.region
+        return _Run(region, modality.sampler(region, live=live), Tracker(modality, self.box.index))
 
     def _end_run(self, *, live: bool) -> None:
-        tracker, self._tracker = self._tracker, None
-        for step in tracker.flush() if tracker else ():
-            self._report(step, live=live)
+        run, self._run = self._run, None
+        if run:
+            self._track(run.tracker, run.sampler.flush(), live=live)
+
+    def _track(self, tracker: Tracker, samples: Sequence[Sample], *, live: bool) -> None:
+        if any(map(tracker.is_new, samples)):
+            self._keep_fresh(self.class_list.outdated)
+        for sample in samples:
+            self._report(tracker.step(sample), live=live)
 
     def _lose(self, reason: str) -> None:
         self._keep_fresh()
         was_lost, self.lost = self.lost, reason
-        self.frame = self.reading = self._tracker = None
+        self.frame = self.reading = self._run = None
         self._arrivals.clear()
         if not was_lost:
-            self.emit(events.SourceLost(reason))
+            self._emit(events.SourceLost(reason))
         self._set_label(None, 0.0, time.monotonic())
-        self.teacher.end()
+        self.end_hold()
         self._answer_all_triggers()
 
     def _report(self, step: Step, *, live: bool) -> None:
@@ -239,7 +286,7 @@ class Watcher:
         label = self._unless_background(decision.label)
         self.reading = Reading(label, prediction, sample, self.frame.path if self.frame else None)
         self._set_label(label, self.reading.confidence, sample.time, again=decision.began)
-        self.emit(self.reading)
+        self._emit(self.reading)
         for trigger in self._triggers.copy():
             if trigger.offer(sample, prediction, live=live):
                 self._answer(trigger)
@@ -249,7 +296,7 @@ class Watcher:
     ) -> None:
         previous, self.label = self.label, label
         if label != previous or (again and label is not None):
-            self.emit(events.Changed(label, previous, confidence, when))
+            self._emit(events.Changed(label, previous, confidence, when))
 
     def _answer_all_triggers(self) -> None:
         for trigger in self._triggers.copy():
@@ -261,7 +308,7 @@ class Watcher:
         if answer := self.box.modality.verdict(trigger.answers):
             label = self._unless_background(answer.label)
             verdict = Verdict(label, answer.best, answer.confidence, trigger.asked)
-        self.emit(verdict)
+        self._emit(verdict)
         trigger.verdict.set_result(verdict)
 
     def _unless_background(self, label: str | None) -> str | None:

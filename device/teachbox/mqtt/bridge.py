@@ -8,8 +8,7 @@ from typing import Self
 from paho.mqtt.client import MQTTMessage
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from teachbox.errors import InputError, TeachboxError
-from teachbox.live.events import Fault
+from teachbox.errors import InputError
 from teachbox.live.runner import Runner
 from teachbox.live.watcher import Watcher
 from teachbox.mqtt.connection import Connection
@@ -21,7 +20,7 @@ from teachbox.util.loop_thread import LoopThread
 
 log = logging.getLogger(__name__)
 
-_KEPT = ("state", "availability", "sync", "config")
+_RETAINED = ("state", "availability", "sync", "config")
 
 
 def _teach(watcher: Watcher, payload: bytes) -> None:
@@ -91,14 +90,7 @@ class Bridge:
             if message.retain:
                 log.warning("The command on %s is ignored, because it is retained.", message.topic)
             elif watcher := self._watchers.get(name):
-                self._run_command(watcher, leaf, bytes(message.payload))
-        elif leaf in _KEPT and stored and message.topic not in self._connection.kept:
-            self._connection.clear_retained(
-                message.topic
-            )  # left by a class or watcher that is no more
-
-    def _run_command(self, watcher: Watcher, command: str, payload: bytes) -> None:
-        try:
-            _COMMANDS[command](watcher, payload)
-        except TeachboxError as error:
-            watcher.emit(Fault(str(error)))
+                with watcher.reporting_faults():
+                    _COMMANDS[leaf](watcher, bytes(message.payload))
+        elif leaf in _RETAINED and stored and message.topic not in self._connection.retained:
+            self._connection.clear_retained(message.topic)  # its class or watcher is gone

@@ -50,7 +50,7 @@ class Connection:
                 noLocal=True, retainHandling=SubscribeOptions.RETAIN_DO_NOT_SEND
             ),
         }
-        self.kept: dict[str, Payload] = {}
+        self.retained: dict[str, Payload] = {}
         self._connected = False
         self._complaints: set[str] = set()
 
@@ -99,17 +99,17 @@ class Connection:
 
     def publish_retained(self, topic: str, payload: Payload) -> None:
         """Have the broker retain this; it is sent only if it is news."""
-        if self.kept.get(topic) != payload:
-            self.kept[topic] = payload
+        if self.retained.get(topic) != payload:
+            self.retained[topic] = payload
             self.send(topic, payload, retain=True)
 
     def clear_retained(self, topic: str) -> None:
-        self.kept.pop(topic, None)
+        self.retained.pop(topic, None)
         self.send(topic, "", retain=True)
 
     def resend(self) -> None:
         # The status comes last, so that no old state is ever shown as available.
-        for topic, payload in [*self.kept.items(), (self._status_topic, "online")]:
+        for topic, payload in [*self.retained.items(), (self._status_topic, "online")]:
             self.send(topic, payload, retain=True)
 
     def _answered(self, reason: ReasonCode) -> None:

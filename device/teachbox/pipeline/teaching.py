@@ -1,19 +1,18 @@
 """From a press, a photo or a clip to the examples that are stored for it."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+from teachbox.core.labels import check_label
 from teachbox.core.region import Region
 from teachbox.errors import InputError
 from teachbox.pipeline.base import Item, Modality, Sample
 from teachbox.sources.base import Frame
-from teachbox.store import Burst, NewExample
+from teachbox.store import Burst, NewExample, Store
 
-MAX_COUNTED_BURSTS = (
-    64  # bursts; past this many, a class's size no longer matters to `Modality.augment`
-)
+_MAX_COUNTED_BURSTS = 64  # past this, a class's size no longer matters to `Modality.augment`
 
 
 class Recording:
@@ -34,28 +33,21 @@ class Recording:
         return self._recorder.chosen()
 
 
-def record(
-    modality: Modality, frames: Iterable[Frame], region: Region, name: str
-) -> Sequence[Sample]:
-    recording = Recording(modality, region, pressed=False)
-    for frame in frames:
-        recording.feed(frame)
-    if samples := recording.finish():
-        return samples
-    raise InputError(f"There is nothing to teach in {name}: it is empty or silent.")
+class BurstMaker:
+    """Augments and encodes the new bursts of one class. Thread-safe."""
 
+    def __init__(self, modality: Modality, store: Store, label: str, *, rotate: bool) -> None:
+        self._modality, self._rotate = modality, rotate
+        self._known = store.count_bursts(check_label(label), up_to=_MAX_COUNTED_BURSTS)
 
-def make_burst(
-    modality: Modality,
-    samples: Sequence[Sample],
-    *,
-    known: int,
-    rotate: bool,
-    source: str | None = None,
-) -> Burst:
-    views = modality.augment(samples, known=min(known, MAX_COUNTED_BURSTS), rotate=rotate)
-    examples = zip(views, map(modality.encode, samples), strict=True)
-    return Burst([NewExample(vectors, media) for vectors, media in examples], source)
+    def make(
+        self, samples: Sequence[Sample], position: int = 0, source: str | None = None
+    ) -> Burst:
+        """`position` counts the new bursts before this one, so that each gets other angles."""
+        known = min(self._known + position, _MAX_COUNTED_BURSTS)
+        views = self._modality.augment(samples, known=known, rotate=self._rotate)
+        examples = zip(views, map(self._modality.encode, samples), strict=True)
+        return Burst([NewExample(vectors, media) for vectors, media in examples], source)
 
 
 def source_hash(item: Item) -> str | None:

@@ -1,16 +1,14 @@
-"""Following frames through time: sample, classify, steady."""
+"""Following samples through time: classifying each, and smoothing the answers."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from teachbox.core.arrays import Vector
 from teachbox.core.prediction import Prediction
-from teachbox.core.region import Region
 from teachbox.errors import EmptyStoreError
 from teachbox.index.index import Index
 from teachbox.pipeline.base import Decision, Modality, Sample
-from teachbox.sources.base import Frame
 
 
 class Step(NamedTuple):
@@ -31,58 +29,35 @@ class Span:
 
 
 class Tracker:
-    """For one unbroken run of frames, on one thread."""
+    """For one unbroken run of samples, on one thread."""
 
-    def __init__(
-        self,
-        modality: Modality,
-        index: Index,
-        region: Region,
-        *,
-        live: bool,
-        before_classifying: Callable[[], None] = lambda: None,
-    ) -> None:
-        self.region = region
+    def __init__(self, modality: Modality, index: Index) -> None:
         self._modality = modality
         self._index = index
-        self._sampler = modality.sampler(region, live=live)
-        self._smoother = modality.smoother()
-        self._before_classifying = before_classifying
-        self._vector: Vector | None = None
         self._prediction: Prediction | None = None
+        self.reset()
 
-    def feed(self, frame: Frame) -> list[Step]:
-        return self._steps(self._sampler.feed(frame))
-
-    def flush(self) -> list[Step]:
-        return self._steps(self._sampler.flush())
-
-    def start_afresh(self) -> None:
+    def reset(self) -> None:
         """Drop all earlier answers, so that the very next one counts."""
-        self._vector = None
+        self._vector: Vector | None = None
         self._smoother = self._modality.smoother()
 
-    def _steps(self, samples: Sequence[Sample]) -> list[Step]:
-        answers = [(sample, self._predict(sample.vector)) for sample in samples]
-        return [Step(*answer, self._smoother.update(*answer)) for answer in answers]
+    def is_new(self, sample: Sample) -> bool:
+        """Whether it needs classifying: a still scene and a steady sound repeat their vector."""
+        return sample.vector is not None and sample.vector is not self._vector
 
-    def _predict(self, vector: Vector | None) -> Prediction | None:
-        if vector is None:
-            return None
-        if vector is not self._vector:  # a still scene and a steady sound repeat theirs
-            self._before_classifying()
+    def step(self, sample: Sample) -> Step:
+        prediction = None if sample.vector is None else self._predict(sample.vector)
+        return Step(sample, prediction, self._smoother.update(sample, prediction))
+
+    def _predict(self, vector: Vector) -> Prediction | None:
+        if vector is not self._vector:
             try:
                 self._prediction = self._index.classify(vector)
             except EmptyStoreError:
                 self._prediction = None
             self._vector = vector
         return self._prediction
-
-
-def follow(tracker: Tracker, frames: Iterable[Frame]) -> Iterator[Step]:
-    for frame in frames:
-        yield from tracker.feed(frame)
-    yield from tracker.flush()
 
 
 def spans(steps: Iterable[Step]) -> Iterator[Span]:

@@ -13,7 +13,6 @@ from teachbox.config import Config, WatcherSettings
 from teachbox.controls.panel import Panel
 from teachbox.errors import ConfigError, SourceError
 from teachbox.extractors.weights import Progress
-from teachbox.live.events import SyncChanged
 from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
 from teachbox.service.opening import open_box
@@ -81,9 +80,7 @@ def _open_source(group: Sequence[tuple[WatcherSettings, Watcher]], patient: bool
 
 def _attach_to_watcher(watcher: Watcher, settings: WatcherSettings, stack: ExitStack) -> None:
     stack.enter_context(Panel(watcher, settings.controls))
-    stack.enter_context(
-        Syncer(watcher.box.store, settings.sync, lambda state: watcher.emit(SyncChanged(state)))
-    )
+    stack.enter_context(Syncer(watcher.box.store, settings.sync, watcher.report_sync))
 
 
 def attach_to_runner(runner: Runner, config: Config, stack: ExitStack) -> None:

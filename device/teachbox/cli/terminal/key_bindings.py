@@ -3,9 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from teachbox.errors import TeachboxError
 from teachbox.live.class_list import KEYS
-from teachbox.live.events import Fault
 from teachbox.live.requests import Hold
 from teachbox.live.watcher import Watcher
 
@@ -23,15 +21,13 @@ class Keys:
         now = time.monotonic()
         repeated = key == self._last[0] and now - self._last[1] < _REPEAT_SECONDS
         self._last = key, now
-        try:
+        with self.focus.reporting_faults():
             if key in map(str, KEYS):
                 self._teach(int(key), repeated)
             elif key.lower() == "u" and not repeated:
                 self._undo()
             elif key == "\t":
                 self.focus = self.watchers[self.watchers.index(self.focus) - len(self.watchers) + 1]
-        except TeachboxError as error:
-            self.focus.emit(Fault(str(error)))
 
     def _teach(self, key: int, repeated: bool) -> None:
         """A terminal reports no release, so a take lasts a while after each press or repeat."""
@@ -40,7 +36,7 @@ class Keys:
             hold.keep_for(watcher.take_seconds)
         elif not repeated:
             if hold:
-                watcher.teacher.end()
+                watcher.end_hold()
             self._hold = watcher.hold(watcher.class_list.claim_key(key), watcher.take_seconds)
 
     def _undo(self) -> None:
@@ -50,4 +46,4 @@ class Keys:
             self.focus.undo()
 
     def _own_take(self) -> Hold | None:
-        return self._hold if self._hold is self.focus.teacher.current else None
+        return self._hold if self._hold is self.focus.current_hold else None

@@ -36,14 +36,7 @@ class WatcherContext:
         self.heavy_work = asyncio.Semaphore(2)  # decoded photos are large, and threads are few
 
     async def edit(self, change: Callable[[], T]) -> T:
-        """Make a change after any take that is being saved, and have all listeners hear of it."""
-
-        def apply() -> T:
-            result = change()
-            self.watcher.refresh()
-            return result
-
-        return await asyncio.wrap_future(self.watcher.teacher.writer.submit(apply))
+        return await asyncio.wrap_future(self.watcher.edit(change))
 
 
 ViewHandler: TypeAlias = Callable[[WatcherContext, web.Request], Awaitable[object]]

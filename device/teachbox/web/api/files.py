@@ -70,11 +70,7 @@ async def teach_files(context: WatcherContext, request: web.Request) -> object:
             files.setdefault(upload.label, []).extend(_wanted(upload, context.watcher.medium))
         async with context.heavy_work:
             tallies = await asyncio.to_thread(
-                import_files,
-                context.box,
-                files,
-                rotate=context.watcher.teacher.rotate,
-                on_file=note,
+                import_files, context.box, files, rotate=context.watcher.rotate, on_file=note
             )
     await asyncio.to_thread(context.watcher.refresh)
     return {

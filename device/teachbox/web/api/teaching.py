@@ -49,7 +49,7 @@ async def heartbeat(context: WatcherContext, request: web.Request) -> object:
     hold = _hold(context, request)
     if not hold.over:
         hold.keep_for(LEASE_SECONDS)
-    return {"over": hold is not context.watcher.teacher.current or hold.over}
+    return {"over": hold is not context.watcher.current_hold or hold.over}
 
 
 @routes("DELETE", "/holds/{id}")
@@ -101,7 +101,8 @@ async def teach_moment(context: WatcherContext, request: web.Request) -> object:
 
     def teach() -> Take | None:
         moment = _moment(context, request)  # on the writer's thread, so a double tap teaches once
-        take = context.watcher.teacher.save(label, [moment.reading.sample], moment.region)
+        samples, rotate = [moment.reading.sample], context.watcher.rotate
+        take = context.box.teach_samples(label, samples, moment.region, rotate=rotate)
         context.moments.drop(moment)
         return take
 
