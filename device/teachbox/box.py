@@ -245,5 +245,5 @@ class Box:
     def _frames(self, item: Item, region: Region) -> Iterator[Frame]:
         """Closing the box ends this, so that Ctrl-C need not wait for a long video."""
         for frame in self.modality.frames(item, region):
-            self.store.database.require_open()
+            self.store.require_open()
             yield frame

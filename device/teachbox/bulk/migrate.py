@@ -14,7 +14,7 @@ from teachbox.errors import InputError, StoreError
 from teachbox.extractors.weights import Progress
 from teachbox.pipeline.base import Sample
 from teachbox.pipeline.teaching import BurstMaker
-from teachbox.store import Burst, Example, Store, Take, undo
+from teachbox.store import Burst, Example, Store, Take
 from teachbox.util.atomic_write import sync_folder
 from teachbox.util.parallel import map_in_parallel
 
@@ -55,8 +55,7 @@ def migrate(
         for slot, label in old.bindings.all().items():
             new.store.bindings.bind(slot, label)
         new.region = old.region()
-        with new.store.database.writing() as db:
-            undo.clear(db)  # or an undo would take away what was carried over
+        new.store.clear_undo()  # or an undo would take away what was carried over
     return migration
 
 

@@ -18,7 +18,8 @@ from teachbox.cli.options import Options, shared_options
 from teachbox.config import Config, WatcherSettings
 from teachbox.core.model_identity import Medium
 from teachbox.errors import ConfigError, SourceError, StoreError, TeachboxError
-from teachbox.store.database import Database
+from teachbox.store import Store
+from teachbox.store.database import stored_model
 
 DEVICES = Path("/dev")
 
@@ -106,10 +107,8 @@ def _free_space(folder: Path) -> str:
 def _model(watcher: WatcherSettings, folder: Path, media: dict[WatcherSettings, Medium]) -> str:
     from teachbox import extractors
     from teachbox.box import DEFAULT_MODEL
-    from teachbox.store import Store
 
-    with closing(Database(folder)) as database:
-        own = database.model()
+    own = stored_model(folder)
     name = watcher.model or (own.name if own else DEFAULT_MODEL)
     model = extractors.load(name, download=False).identity
     media[watcher] = model.medium

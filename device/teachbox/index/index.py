@@ -153,7 +153,7 @@ class Index:
         with self._store.snapshot() as snapshot:
             if snapshot.change == old.change:
                 return state
-            if not snapshot.includes(old.change) or unless(state, snapshot):
+            if not self._store.includes(old.change) or unless(state, snapshot):
                 return None
             purged = snapshot.last_erasure > state.fitted
             try:
@@ -216,9 +216,8 @@ class Index:
         stamp = _stamp(path)
         with path.open("rb") as file:
             header, arrays = segment_file.read(file)
-        with self._store.snapshot() as snapshot:
-            if not snapshot.includes(header.change):
-                raise DamagedError("it belongs to another copy of the store")
+        if not self._store.includes(header.change):
+            raise DamagedError("it belongs to another copy of the store")
         return _State(self.builder.load(header, arrays), header.change.sequence, path, stamp)
 
     def _latest_fit(self) -> _State:

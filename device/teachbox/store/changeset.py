@@ -19,6 +19,7 @@ MAX_EXAMPLE_BYTES = 2 << 20
 MAX_STATES = 1 << 14  # in a parcel
 LAST_TIME = 2**34  # in the year 2514, so that any calendar can show it
 
+Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**62)]
 Id: TypeAlias = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
 Stamp: TypeAlias = Annotated[str, Meta(pattern=r"\A([0-7][0-9a-f]{27})?\Z")]
 
@@ -60,6 +61,13 @@ class Want(NamedTuple):
     id: Id
     body: bool
     media: bool
+
+
+class Cursor(NamedTuple):
+    """A place in a store's examples, in the order of their last changes."""
+
+    sequence: Count = 0
+    number: Count = 0
 
 
 class Changeset(NamedTuple):

@@ -2,17 +2,48 @@
 
 import sqlite3
 from collections import deque
+from collections.abc import Generator
 
 from teachbox.errors import InputError
-from teachbox.store.changeset import MAX_STATES, Changeset, ExampleData, ExampleState, Want
+from teachbox.store.changeset import MAX_STATES, Changeset, Cursor, ExampleData, ExampleState, Want
 from teachbox.store.store import Store
 
 CHANGESET_BYTES = 2 << 20  # a parcel ends with the take that passes this, or within it at double
 STATE_BYTES = 2 * CHANGESET_BYTES // MAX_STATES  # what a state counts as
 
 
-def outline(store: Store, db: sqlite3.Connection, wants: deque[Want]) -> list[ExampleState]:
-    """Take one parcel's worth off the front of the wishes. A forgotten example has no body."""
+def pack(store: Store, wants: deque[Want]) -> Changeset:
+    """Take one changeset's worth off the front of `wants`."""
+    with store.database.reading() as db:
+        return _pack(store, db, wants)
+
+
+def pack_all(store: Store, *, media: bool) -> Generator[tuple[Changeset, bool], None, None]:
+    """The whole store as it was at one moment. Each changeset says whether it is the last."""
+    with store.database.reading() as db:
+        rows = db.execute("SELECT id FROM examples ORDER BY number")
+        wants = deque(Want(example, True, media) for (example,) in rows)
+        while True:
+            yield _pack(store, db, wants), not wants
+            if not wants:
+                return
+
+
+def changes(store: Store, after: Cursor, *, media: bool) -> tuple[list[ExampleState], Cursor]:
+    """The next changeset's worth of states, and where they end."""
+    with store.database.reading() as db:
+        rows = db.execute(
+            "SELECT id, sequence, number FROM examples WHERE sequence = ?1 AND number > ?2"
+            " UNION ALL SELECT id, sequence, number FROM examples WHERE sequence > ?1"
+            " ORDER BY 2, 3 LIMIT ?3",
+            [*after, MAX_STATES],
+        ).fetchall()
+        states = _states(store, db, deque(Want(example, True, media) for example, *_ in rows))
+    return states, Cursor(*rows[len(states) - 1][1:]) if states else after
+
+
+def _states(store: Store, db: sqlite3.Connection, wants: deque[Want]) -> list[ExampleState]:
+    """Like `pack`, without the bodies. A forgotten example announces none."""
     states: list[ExampleState] = []
     weight, previous_take = 0, None
     while wants and weight < 2 * CHANGESET_BYTES:
@@ -37,9 +68,8 @@ def outline(store: Store, db: sqlite3.Connection, wants: deque[Want]) -> list[Ex
     return states
 
 
-def pack(store: Store, db: sqlite3.Connection, wants: deque[Want]) -> Changeset:
-    """Like `outline`, with the bodies."""
-    states = outline(store, db, wants)
+def _pack(store: Store, db: sqlite3.Connection, wants: deque[Want]) -> Changeset:
+    states = _states(store, db, wants)
     return Changeset(states, {state.id: _body(store, db, state) for state in states if state.size})
 
 

@@ -45,13 +45,31 @@ class _LocalState(NamedTuple):
 _NOTHING = _LocalState(0, "", "", "", "", False, False, False, False)
 
 
-def wants_for(db: sqlite3.Connection, states: Iterable[ExampleState]) -> list[Want]:
+def wants_for(store: Store, states: Iterable[ExampleState]) -> list[Want]:
     """What this store lacks of what another has."""
-    return [want for state in states if (want := _held(db, state.id).want(state))]
+    with store.database.reading() as db:
+        return [want for state in states if (want := _held(db, state.id).want(state))]
 
 
-def merge(store: Store, db: sqlite3.Connection, changeset: Changeset) -> set[str]:
-    """Merge a checked changeset, and return the ids that changed. `finish_purge` must follow."""
+def merge(store: Store, changesets: Iterable[Changeset], *, restore: bool = False) -> int:
+    """Merge checked changesets, and count the examples that changed. `finish_purge` must follow.
+
+    `restore` also puts their examples back as they were, in one action to undo.
+    """
+    changed, action = 0, 0
+    for changeset in changesets:
+        # A transaction for each, so that teaching goes on during a long import.
+        with store.database.writing() as db:
+            merged = merge_within(store, db, changeset)
+            if restore:
+                action = action or undo.begin_action(db, "restore a backup")
+                merged |= _restore(db, changeset, action)
+        changed += len(merged)
+    return changed
+
+
+def merge_within(store: Store, db: sqlite3.Connection, changeset: Changeset) -> set[str]:
+    """Merge as part of a transaction, and return the ids that changed."""
     news = [(s, held) for s in changeset.states if (held := _held(db, s.id)).want(s)]
     if not news:
         return set()
@@ -82,7 +100,7 @@ def merge(store: Store, db: sqlite3.Connection, changeset: Changeset) -> set[str
     return {state.id for state, _ in news}
 
 
-def restore(db: sqlite3.Connection, changeset: Changeset, action: int) -> set[str]:
+def _restore(db: sqlite3.Connection, changeset: Changeset, action: int) -> set[str]:
     """Stamp afresh the live examples of a merged parcel, and return the ids that this alters."""
     live = [(s, held) for s in changeset.states if s.size and not (held := _held(db, s.id)).purged]
     change = begin_change(db, after_clock=latest_change(db).clock + _RESTORE_LEAP)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from teachbox.core.arrays import Vectors
 from teachbox.core.model_identity import ModelIdentity
-from teachbox.store.clock import Change, includes, latest_change
+from teachbox.store.clock import latest_change
 from teachbox.store.codec import Codec
 from teachbox.store.database import Database
 from teachbox.store.purge import last_erasure
@@ -31,10 +31,6 @@ class Snapshot:
         self._db = db
         self._codec = Codec(model)
         self.change = latest_change(db)
-
-    def includes(self, change: Change) -> bool:
-        """Whether that change is in this store's past, and not in some copy's."""
-        return includes(self._db, change)
 
     @property
     def last_erasure(self) -> int:

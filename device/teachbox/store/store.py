@@ -18,7 +18,7 @@ from teachbox.errors import EmptyStoreError, InputError, ModelError, StoreError
 from teachbox.store import purge, undo
 from teachbox.store.bindings import Bindings, move_slots
 from teachbox.store.changeset import LAST_TIME, ExampleData, check_body, insert_body
-from teachbox.store.clock import Change, begin_change, latest_change
+from teachbox.store.clock import Change, begin_change, includes, latest_change
 from teachbox.store.database import SEGMENTS, Database, read_setting, write_setting
 from teachbox.store.records import Burst, Example, Take, Undone
 
@@ -38,7 +38,7 @@ class Store:
         """Open the store in a folder. Given a model, create the store or check that it fits."""
         self.folder = folder
         self.segment_folder = folder / SEGMENTS
-        self.database = Database(folder)
+        self.database = Database(folder)  # for the modules of this package only
         self.bindings = Bindings(self.database)
         try:
             self.model = self._open(model)
@@ -74,6 +74,9 @@ class Store:
     def close(self) -> None:
         self.database.close()
 
+    def require_open(self) -> None:
+        self.database.require_open()
+
     @cached_property
     def codec(self) -> "Codec":
         from teachbox.store.codec import Codec  # listing and editing start faster without numpy
@@ -86,6 +89,11 @@ class Store:
         """Cheap enough to ask for every frame; it moves when any process changes any example."""
         with self.database.connection() as db:
             return latest_change(db)
+
+    def includes(self, change: Change) -> bool:
+        """Whether that change is in this store's past, and not in some copy's."""
+        with self.database.connection() as db:
+            return includes(db, change)
 
     @contextmanager
     def snapshot(self) -> Iterator["Snapshot"]:
@@ -249,6 +257,10 @@ class Store:
         with self.database.writing() as db:
             return undo.undo(db)
 
+    def clear_undo(self) -> None:
+        with self.database.writing() as db:
+            undo.clear(db)
+
     def purge(self) -> int:
         """Erase every forgotten example for good, and the undo journal with them."""
         with self.database.writing() as db:
@@ -256,8 +268,12 @@ class Store:
             if numbers := [number for (number,) in forgotten]:
                 purge.erase(db, numbers, begin_change(db))
                 undo.clear(db)
-        purge.finish_purge(self.database)
+        self.finish_purge()
         return len(numbers)
+
+    def finish_purge(self) -> None:
+        """Complete a purge that a merge has brought in, or that a power cut has interrupted."""
+        purge.finish_purge(self.database)
 
     def verify(self) -> None:
         """Read the whole catalogue, and raise if any of it is damaged."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from teachbox.errors import StoreError, TeachboxError
-from teachbox.store import Store, purge
+from teachbox.store import Store
 from teachbox.sync.opening import is_link, known_remotes, open_remote
 from teachbox.sync.peer.server import lately_called
 from teachbox.sync.remote import Remote, SyncCounts
@@ -69,7 +69,7 @@ class Syncer:
     def _supervise(self) -> None:
         """Keep up with pairings, which another process may make or end at any time."""
         try:
-            purge.finish_purge(self._store.database)  # in case a power cut interrupted a purge
+            self._store.finish_purge()  # in case a power cut interrupted a purge
         except StoreError as error:
             logger.warning("%s", error)
         while not self._stop.is_set():
@@ -161,7 +161,7 @@ def sync_once(store: Store, remote: Remote, counts: SyncCounts) -> None:
     try:
         remote.sync(store, counts)
     finally:
-        purge.finish_purge(store.database)
+        store.finish_purge()
 
 
 def back_off(failures: int, longest: float) -> float:

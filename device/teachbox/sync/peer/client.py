@@ -8,13 +8,14 @@ import urllib3
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.errors import SyncError
 from teachbox.store import Store
-from teachbox.store.changeset_reader import pack
+from teachbox.store.changeset import Cursor
+from teachbox.store.changeset_reader import changes, pack
 from teachbox.store.merge import wants_for
 from teachbox.sync.bundle import check_model, printable, require_model, small_bundle
 from teachbox.sync.http import TIMEOUT, cause_of
 from teachbox.sync.peer.pairing import PairingLink
-from teachbox.sync.peer.protocol import MAX_MESSAGE_BYTES, Cursor, Mark, Reply, Request
-from teachbox.sync.peer.server import changes, take_bundle
+from teachbox.sync.peer.protocol import MAX_MESSAGE_BYTES, Mark, Reply, Request
+from teachbox.sync.peer.server import take_bundle
 from teachbox.sync.remote import SyncCounts
 from teachbox.sync.settings import SyncSettings
 
@@ -69,8 +70,7 @@ class Peer:
             return reply
 
         while (offer := ask(Request(after=progress.pulled))).states:
-            with store.database.reading() as db:
-                wants = wants_for(db, offer.states)
+            wants = wants_for(store, offer.states)
             while wants:
                 bundle = ask(Request(wants=wants)).bundle
                 count, changed = take_bundle(store, bundle, f"from {self.name}")
@@ -82,15 +82,13 @@ class Peer:
 
         media = self._settings.media
         while not self._settings.pull_only:
-            with store.database.reading() as db:
-                states, end = changes(store, db, progress.pushed, media=media)
+            states, end = changes(store, progress.pushed, media=media)
             if not states:
                 break
             wanted = ask(Request(states=states)).wants
             allowed = deque(want._replace(media=want.media and media) for want in wanted)
             while allowed:
-                with store.database.reading() as db:
-                    changeset = pack(store, db, allowed)
+                changeset = pack(store, allowed)
                 ask(Request(bundle=small_bundle(store.model, changeset)))
                 counts.sent += len(changeset.states)
             progress.pushed = end

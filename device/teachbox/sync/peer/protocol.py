@@ -5,27 +5,19 @@ from typing import Annotated, NamedTuple, TypeAlias
 import msgspec
 
 from teachbox.core.model_identity import ModelIdentity
-from teachbox.store.changeset import MAX_STATES, ExampleStates, Want
+from teachbox.store.changeset import MAX_STATES, Count, Cursor, ExampleStates, Want
 
 MAX_MESSAGE_BYTES = 32 << 20
 
-_Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 _Wants: TypeAlias = Annotated[list[Want], msgspec.Meta(max_length=MAX_STATES)]
-
-
-class Cursor(NamedTuple):
-    """A place in a store's examples, in the order of their last changes."""
-
-    sequence: _Count = 0
-    number: _Count = 0
 
 
 class Mark(NamedTuple):
     """A moment in the host's history. Cursors hold only for as long as the host recalls it."""
 
-    sequence: _Count
+    sequence: Count
     operation: str
-    clock: _Count
+    clock: Count
     pull_only: bool
     media: bool
 

@@ -16,20 +16,15 @@ from teachbox.errors import ModelError, SyncError, TeachboxError
 from teachbox.store import Store
 from teachbox.store.changeset import ExampleState, Want
 from teachbox.store.changeset_reader import pack
-from teachbox.store.merge import merge, wants_for
+from teachbox.store.merge import wants_for
 from teachbox.store.remote_inventory import RemoteInventory
 from teachbox.sync.bundle import BundleError, BundleReader, small_bundle
 from teachbox.sync.remote import SyncCounts
 from teachbox.sync.settings import SyncSettings
 from teachbox.sync.storage.base import GoneError, ObjectStorage, new_bundle_name
 
-COMPACTION_THRESHOLD = (
-    16  # bundles of one size, at which the device that adds another compacts them
-)
-
-_FORCED_COMPACTION_THRESHOLD = (
-    4 * COMPACTION_THRESHOLD
-)  # at which any device does, so that readers seldom all do at once
+COMPACTION_THRESHOLD = 16  # bundles of one size, at which the device that adds one compacts them
+_IDLE_THRESHOLD = 4 * COMPACTION_THRESHOLD  # at which any does, so readers seldom all do at once
 _ROUNDS = 4
 _LISTINGS = 20
 _DAY = 86_400
@@ -99,15 +94,14 @@ class StorageRemote:
         return _Settled(head, store.latest_change().sequence, *flags, int(time.time() // _DAY))
 
     def _pull(self, store: Store, counts: SyncCounts) -> None:
+        inventory = RemoteInventory(store, self.name)
         for _ in range(_LISTINGS):
-            with store.database.reading() as db:
-                known = RemoteInventory(db, self.name).versions()
+            known = inventory.versions()
             listing = self._storage.listing(expected=bool(known) or self._settings.pull_only)
             unread = [entry for entry in listing.items() if known.get(entry[0]) != entry[1]]
             self._refused = {key: self._refused[key] for key in unread if key in self._refused}
             if lost := [name for name in known if listing.get(name) != known[name]]:
-                with store.database.writing() as db:
-                    RemoteInventory(db, self.name).drop(lost)
+                inventory.drop(lost)
             try:
                 for name, version in unread:
                     if (name, version) not in self._refused:
@@ -125,8 +119,7 @@ class StorageRemote:
     def _read(self, store: Store, name: str, version: str, *, altered: bool) -> int:
         def worth_reading(states: list[ExampleState]) -> bool:
             """A compacted bundle seldom has a body that we lack."""
-            with store.database.reading() as db:
-                return altered or any(want.body for want in wants_for(db, states))
+            return altered or any(want.body for want in wants_for(store, states))
 
         try:
             with self._reader(name) as bundle:
@@ -135,41 +128,33 @@ class StorageRemote:
         except (BundleError, ModelError) as error:
             self._refused[name, version] = type(error)(*error.args)  # its frames hold megabytes
             return 0
-        with store.database.writing() as db:
-            changed = merge(store, db, changeset)
-            RemoteInventory(db, self.name).record(name, version, changeset.states)
-        return len(changed)
+        return RemoteInventory(store, self.name).merge(name, version, changeset)
 
     def _push(self, store: Store, counts: SyncCounts) -> bool:
         """Upload what the shelf lacks, then compact. Returns whether readers need telling."""
-        with store.database.reading() as db:
-            inventory = RemoteInventory(db, self.name)
-            lacking = inventory.lacking(media=self._settings.media)
-            # The newest examples stay out of the merge, or every reader would need all of it.
-            inputs = inventory.tainted() | inventory.compaction_candidates(
-                COMPACTION_THRESHOLD if lacking else _FORCED_COMPACTION_THRESHOLD
-            )
-            contents = inventory.contents(inputs)
-        for count in self._upload(store, lacking):
-            counts.sent += count
-        deque(self._upload(store, contents), maxlen=0)
-        for name in inputs:
+        plan = RemoteInventory(store, self.name).plan(
+            media=self._settings.media,
+            threshold=COMPACTION_THRESHOLD,
+            idle_threshold=_IDLE_THRESHOLD,
+        )
+        # The newest examples stay out of the compaction, or every reader would need all of it.
+        self._upload(store, plan.lacking, counts)
+        self._upload(store, plan.repacked, SyncCounts())
+        for name in plan.obsolete:
             self._storage.delete(name)
-        return bool(inputs or store.setting(self._unannounced_key))
+        return bool(plan.obsolete or store.setting(self._unannounced_key))
 
-    def _upload(self, store: Store, wants: deque[Want]) -> Iterator[int]:
+    def _upload(self, store: Store, wants: deque[Want], counts: SyncCounts) -> None:
         if wants:
             store.set_setting(self._unannounced_key, True)
         while wants:
-            with store.database.reading() as db:
-                changeset = pack(store, db, wants)
+            changeset = pack(store, wants)
             if any(state.purged for state in changeset.states):
                 self._storage.sweep()
             name = new_bundle_name()
             version = self._storage.put(name, small_bundle(store.model, changeset))
-            with store.database.writing() as db:
-                RemoteInventory(db, self.name).record(name, version, changeset.states)
-            yield len(changeset.states)
+            RemoteInventory(store, self.name).record(name, version, changeset)
+            counts.sent += len(changeset.states)
 
     @contextmanager
     def _reader(self, name: str) -> Iterator[BundleReader]:

@@ -9,6 +9,7 @@ from aiohttp import web
 from teachbox.errors import InputError, ModelError, StoreError
 from teachbox.sync.backup import export_chunks, import_bundle
 from teachbox.sync.peer import server
+from teachbox.sync.peer.protocol import MAX_MESSAGE_BYTES
 from teachbox.web.api.context import Routes, WatcherContext
 from teachbox.web.api.requests import MEGABYTE, chunks, hang_up, patiently, read_body, save
 
@@ -50,7 +51,7 @@ async def restore(context: WatcherContext, request: web.Request) -> object:
 
 
 async def answer_peer(context: WatcherContext, request: web.Request) -> web.Response:
-    message = await read_body(request, server.MAX_MESSAGE_BYTES)
+    message = await read_body(request, MAX_MESSAGE_BYTES)
     answer = await asyncio.to_thread(
         server.answer, context.store, context.watcher.sync_settings, message
     )
