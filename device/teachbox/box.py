@@ -12,7 +12,9 @@ from teachbox import extractors
 from teachbox.core.arrays import Vector, Vectors
 from teachbox.core.prediction import Prediction
 from teachbox.core.region import WHOLE_FRAME, Region
+from teachbox.core.tuning import DEFAULT_K, DEFAULT_RULE, DEFAULT_SENSITIVITY
 from teachbox.errors import InputError
+from teachbox.index.building import IndexBuilder
 from teachbox.index.index import Index
 from teachbox.pipeline import modality_for
 from teachbox.pipeline.base import Item, Sample
@@ -38,10 +40,10 @@ class Box:
         store: str | PathLike[str],
         model: str | PathLike[str] | None = None,
         *,
-        rule: str = "learned",
+        rule: str = DEFAULT_RULE,
         segments: int | None = None,
-        k: int = 1,
-        sensitivity: float = 0.5,
+        k: int = DEFAULT_K,
+        sensitivity: float = DEFAULT_SENSITIVITY,
         region: Region | Sequence[float] | None = None,
         on_download: Callable[[int, int], None] | None = None,
     ) -> None:
@@ -52,19 +54,10 @@ class Box:
         self.extractor = extractors.load(str(model), progress=on_download)
         self.modality = modality_for(self.extractor)
         self._region = None if region is None else Region.parse(region)
-        self.store = Store(folder, self.extractor.identity)
-        try:
-            self.index = Index(
-                self.store,
-                rule=rule,
-                segments=segments,
-                k=k,
-                sensitivity=sensitivity,
-                tuning=self.extractor.tuning,
-            )
-        except BaseException:
-            self.store.close()
-            raise
+        identity, tuning = self.extractor.identity, self.extractor.tuning
+        builder = IndexBuilder.checked(identity, tuning, rule, segments, k, sensitivity)
+        self.store = Store(folder, identity)
+        self.index = Index(self.store, builder)
         self._has_taught = False
 
     def __enter__(self) -> Self:

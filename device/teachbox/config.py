@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 import platformdirs
@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from teachbox.controls.settings import ControlSettings
 from teachbox.core.labels import check_label
 from teachbox.core.region import Region
+from teachbox.core.tuning import DEFAULT_K, DEFAULT_RULE, DEFAULT_SENSITIVITY, RuleName
 from teachbox.errors import ConfigError, InputError
 from teachbox.mqtt.settings import MqttSettings
 from teachbox.sources.settings import SourceSettings
@@ -38,10 +39,10 @@ class WatcherSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     classes: tuple[str, ...] = ()
     background: tuple[str, ...] = ()
     rotate: bool = False
-    rule: Literal["learned", "vote"] = "learned"
+    rule: RuleName = DEFAULT_RULE
     segments: _Count | None = None
-    k: _Count = 1
-    sensitivity: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    k: _Count = DEFAULT_K
+    sensitivity: Annotated[float, Meta(ge=0, le=1)] = DEFAULT_SENSITIVITY
     camera: SourceSettings = msgspec.field(default_factory=SourceSettings)
     controls: ControlSettings = msgspec.field(default_factory=ControlSettings)
     sync: SyncSettings = msgspec.field(default_factory=SyncSettings)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from teachbox.config import Config, WatcherSettings, load_config
 from teachbox.core.region import Region
+from teachbox.core.tuning import DEFAULT_RULE, RULES
 from teachbox.errors import ConfigError, InputError
 from teachbox.store import Store
 
@@ -23,7 +24,7 @@ _OVERRIDES = "store", "model", "rule", "segments", "k", "sensitivity", "region"
 _OPTIONS = [
     click.option("--store", metavar="DIR", help="The folder that holds what is taught."),
     click.option("--model", metavar="NAME", help="For a new store; `teachbox models` lists them."),
-    click.option("--rule", type=click.Choice(["learned", "vote"]), help="Default: learned."),
+    click.option("--rule", type=click.Choice(RULES), help=f"Default: {DEFAULT_RULE}."),
     click.option("--segments", type=int, metavar="C", help="Parts that each vector is cut into."),
     click.option("-k", "--k", type=int, metavar="K", help="Neighbours per segment, for vote."),
     click.option("--sensitivity", type=float, help="0 to 1; higher says unknown less often."),

@@ -1,5 +1,6 @@
 """What a store must know of the model that its examples are tied to."""
 
+from itertools import accumulate, pairwise
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -18,6 +19,10 @@ class ModelIdentity(msgspec.Struct, frozen=True):
     @property
     def dimension(self) -> int:
         return sum(self.tap_sizes)
+
+    @property
+    def tap_slices(self) -> list[slice]:
+        return [slice(*ends) for ends in pairwise(accumulate(self.tap_sizes, initial=0))]
 
     def __str__(self) -> str:
         return f"{self.name} ({self.fingerprint[:8]})"

@@ -1,8 +1,13 @@
-"""The constants of the decision rules that differ from model to model."""
+"""The decision rules' defaults, and their constants that differ from model to model."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias, get_args
 
 import msgspec
+
+RuleName: TypeAlias = Literal["learned", "vote"]
+RULES = get_args(RuleName)
+DEFAULT_RULE: RuleName = "learned"
+DEFAULT_K, DEFAULT_SENSITIVITY = 1, 0.5
 
 Share: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Positive: TypeAlias = Annotated[float, msgspec.Meta(ge=1e-6, le=1e6)]

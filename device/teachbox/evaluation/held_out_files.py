@@ -41,19 +41,16 @@ def evaluate_files(
         samples = [replace(sample, data=np.empty(0)) for sample in box.samples(path)]
         verdicts = {}
         for count, index in indexes.items():
-            heard = ((s, index.classify(s.vector)) for s in samples if s.vector is not None)
-            if (verdict := box.modality.verdict(heard)) is None:
+            classified = ((s, index.classify(s.vector)) for s in samples if s.vector is not None)
+            if (verdict := box.modality.verdict(classified)) is None:
                 raise InputError(f"There is nothing to classify in {path}: it is empty or silent.")
             verdicts[count] = verdict
         return verdicts
 
     with ExitStack() as stack:
-        for count in variants(builder).keys() - indexes.keys() if sweep else ():
-            params = builder.params
-            index = Index(
-                box.store, rule=builder.rule, segments=count, k=params.k, tuning=params.tuning
-            )
-            indexes[count] = stack.enter_context(closing(index))
+        for count, variant in variants(builder).items() if sweep else ():
+            if count not in indexes:
+                indexes[count] = stack.enter_context(closing(Index(box.store, variant)))
         for done, ((label, path), outcome) in enumerate(in_parallel(answers, cases), 1):
             try:
                 verdicts = outcome.result()

@@ -1,14 +1,13 @@
 """Models that listen to sound."""
 
 from functools import cache
-from itertools import accumulate
 from typing import Annotated
 
 import msgspec
 import numpy as np
 from msgspec import Meta
 
-from teachbox.core.arrays import SAMPLE_RATE, Sound, Vector
+from teachbox.core.arrays import SAMPLE_RATE, Sound, Vector, signed_root, unit_length
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.core.tuning import Tuning
 from teachbox.errors import InputError, ModelError
@@ -63,16 +62,15 @@ class SoundExtractor:
                 f"A window has {self.input.window} samples, not the shape {data.shape}."
             )
         vector = self.network(self.input.prepare(data))
-        return self.evened(vector) - self._centre if self.input.centre else vector
+        return self.normalised(vector) - self._centre if self.input.centre else vector
 
-    def evened(self, vector: Vector) -> Vector:
+    def normalised(self, vector: Vector) -> Vector:
         """What the centre is subtracted from."""
-        taps = np.split(vector, list(accumulate(self.identity.tap_sizes[:-1])))
-        for number, tap in enumerate(taps):
-            if number in self.input.rooted:
-                tap = np.copysign(np.sqrt(np.abs(tap)), tap)
-            taps[number] = tap / max(float(np.linalg.norm(tap)), 1e-30)
-        return np.concatenate(taps)
+        taps = [
+            signed_root(vector[tap]) if number in self.input.rooted else vector[tap]
+            for number, tap in enumerate(self.identity.tap_slices)
+        ]
+        return np.concatenate(list(map(unit_length, taps)))
 
 
 def _amplitude(decibels: float) -> float:

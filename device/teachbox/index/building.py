@@ -2,9 +2,9 @@
 
 import hashlib
 import io
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from functools import partial
+from typing import BinaryIO
 
 import msgspec
 import numpy as np
@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from teachbox.core.arrays import Vectors
 from teachbox.core.model_identity import ModelIdentity
-from teachbox.core.tuning import Tuning
+from teachbox.core.tuning import DEFAULT_K, DEFAULT_RULE, DEFAULT_SENSITIVITY, RULES, Tuning
 from teachbox.errors import InputError
 from teachbox.index import segment_file
 from teachbox.index.classifier import Classifier
+from teachbox.index.encoding import class_terms, describe_rows, encode_tiles
 from teachbox.index.segment_file import DamagedError, Header, Writer
-from teachbox.rules.base import Arrays, Probes, Rule, RuleParams
+from teachbox.rules.base import Arrays, Rule, RuleParams
 from teachbox.rules.learned.rule import Learned
 from teachbox.rules.tabular import Tabular, are_measurements
 from teachbox.rules.training_set import TrainingSet
@@ -25,16 +26,10 @@ from teachbox.rules.vote import Vote
 from teachbox.scan.layout import (
     Block,
     levels,
-    pack,
     segment_bounds,
     tiles_shape,
-    to_bytes,
-    to_query,
 )
-from teachbox.scan.scanning import scan
 from teachbox.store.clock import Change
-
-RULES = "learned", "vote"
 
 _METHODS: dict[str, type[Rule]] = {"learned": Learned, "measured": Tabular, "vote": Vote}
 _SEGMENTS = 16
@@ -56,10 +51,10 @@ class IndexBuilder:
         cls,
         model: ModelIdentity,
         tuning: Tuning,
-        rule: str = "learned",
+        rule: str = DEFAULT_RULE,
         segments: int | None = None,
-        k: int = 1,
-        sensitivity: float = 0.5,
+        k: int = DEFAULT_K,
+        sensitivity: float = DEFAULT_SENSITIVITY,
     ) -> "IndexBuilder":
         if rule not in RULES:
             raise InputError(f"The rule is {' or '.join(RULES)}, not {rule!r}.")
@@ -122,13 +117,8 @@ class IndexBuilder:
         for name, array in arrays.items():
             writer.add(name, array)
 
-        def codes() -> Iterator[NDArray[np.int8]]:
-            for batch in training_set.batches():
-                encoded = rule.encode(batch, class_stats)
-                writer.append("sketches", to_bytes(encoded.aux_codes, 127))
-                yield to_bytes(encoded.codes, levels(dimension))
-
-        for tile in pack(codes(), len(training_set), dimension):
+        save_aux_codes = partial(writer.append, "sketches")
+        for tile in encode_tiles(rule, training_set, class_stats, dimension, save_aux_codes):
             writer.append("tiles", tile)
         terms = self._terms(
             rule, arrays | {name: writer.written(name) for name in ("tiles", "sketches")}
@@ -192,35 +182,6 @@ class IndexBuilder:
     def _terms(self, rule: Rule, arrays: Arrays) -> Vectors:
         probes = arrays["probes"], arrays["probe_numbers"]
         return class_terms(rule, _block(arrays), arrays["profiles"], *probes, self._bounds)
-
-
-def describe_rows(training_set: TrainingSet) -> dict[str, NDArray[Any]]:
-    numbers = np.array([entry.number for entry in training_set.entries], np.int64)
-    names = np.array([(entry.id.encode(), entry.take.encode()) for entry in training_set.entries])
-    return {
-        "owners": training_set.row_classes.astype(np.int32),
-        "numbers": numbers[training_set.row_entries],
-        "names": names[training_set.row_entries],
-    }
-
-
-def class_terms(
-    rule: Rule,
-    block: Block,
-    class_stats: Vectors,
-    probes: Vectors,
-    probe_numbers: NDArray[np.int64],
-    bounds: NDArray[np.int64],
-) -> Vectors:
-    """The terms of the classes in one block."""
-    rows = np.isin(block.numbers, probe_numbers)
-    class_ids = dict(zip(block.numbers[rows].tolist(), block.class_ids[rows].tolist(), strict=True))
-    classes = np.array([class_ids.get(number, -1) for number in probe_numbers.tolist()])
-    return rule.class_terms(
-        class_stats,
-        Probes(probes, classes),
-        lambda codes: scan([block], to_query(codes), bounds, len(class_stats)),
-    )
 
 
 def _block(arrays: Arrays) -> Block:

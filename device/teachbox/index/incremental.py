@@ -4,20 +4,17 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from teachbox.core.arrays import Vectors
-from teachbox.index.building import class_terms, describe_rows
 from teachbox.index.classifier import Classifier
+from teachbox.index.encoding import class_terms, describe_rows, encode_tiles
 from teachbox.rules.training_set import TrainingSet
-from teachbox.scan.layout import DELETED, Block, levels, pack, to_bytes
+from teachbox.scan.layout import DELETED, Block
 from teachbox.store.snapshot import Entry, Snapshot
 
 _SMALL_CLASS = 512  # rows; a few more or fewer hardly change a larger class's profile or terms
 _MAX_REENCODED_ROWS = 2048  # rows; an edit across many small classes must not cost a whole refit
-
-
-class OutOfRangeError(Exception):
-    """New examples lie so far from the fitted ones that the fitted bytes can't tell them apart."""
 
 
 def apply_changes(old: Classifier, snapshot: Snapshot) -> Classifier:
@@ -121,15 +118,10 @@ def _extended(old: Classifier, training_set: TrainingSet) -> Classifier:
     )
 
 
-def _encoded(classifier: Classifier, training_set: TrainingSet, class_stats: Vectors) -> Block:
-    dimension = int(classifier.bounds[-1])
-    limit = levels(dimension)
-    codes, aux_codes = [], []
-    for batch in training_set.batches():
-        encoded = classifier.rule.encode(batch, class_stats)
-        if (np.abs(encoded.codes) > 1.25 * limit).mean(axis=1).max() > 0.1:
-            raise OutOfRangeError
-        codes.append(to_bytes(encoded.codes, limit))
-        aux_codes.append(to_bytes(encoded.aux_codes, 127))
-    tiles = np.stack(list(pack(codes, len(training_set), dimension)))
-    return Block(tiles, np.concatenate(aux_codes), *describe_rows(training_set).values())
+def _encoded(old: Classifier, training_set: TrainingSet, class_stats: Vectors) -> Block:
+    aux_codes: list[NDArray[np.int8]] = []
+    tiles = encode_tiles(
+        old.rule, training_set, class_stats, int(old.bounds[-1]), aux_codes.append, check_range=True
+    )
+    packed = np.stack(list(tiles))
+    return Block(packed, np.concatenate(aux_codes), *describe_rows(training_set).values())

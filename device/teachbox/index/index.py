@@ -12,12 +12,12 @@ from pathlib import Path
 
 from teachbox.core.arrays import Vector, Vectors
 from teachbox.core.prediction import Prediction
-from teachbox.core.tuning import Tuning
 from teachbox.errors import EmptyStoreError, StoreError
 from teachbox.index import segment_file, segment_folder
 from teachbox.index.building import IndexBuilder
 from teachbox.index.classifier import Classifier
-from teachbox.index.incremental import OutOfRangeError, apply_changes
+from teachbox.index.encoding import OutOfRangeError
+from teachbox.index.incremental import apply_changes
 from teachbox.index.segment_file import DamagedError
 from teachbox.rules.training_set import TrainingSet
 from teachbox.store import Store
@@ -69,17 +69,8 @@ class _State:
 class Index:
     """Thread-safe. Each answer includes every edit that any process had confirmed before it."""
 
-    def __init__(
-        self,
-        store: Store,
-        *,
-        rule: str = "learned",
-        segments: int | None = None,
-        k: int = 1,
-        sensitivity: float = 0.5,
-        tuning: Tuning,
-    ) -> None:
-        self.builder = IndexBuilder.checked(store.model, tuning, rule, segments, k, sensitivity)
+    def __init__(self, store: Store, builder: IndexBuilder) -> None:
+        self.builder = builder
         self._store = store
         self._state: _State | None = None
         self._updating = threading.Lock()

@@ -19,7 +19,7 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 
 @dataclass(frozen=True, slots=True)
 class RuleParams:
-    """`fit`, `class_stats` and `encode` may depend on the model and the tuning only."""
+    """`fit`, `class_stats` and `encode_rows` may depend on the model and the tuning only."""
 
     model: ModelIdentity
     tuning: Tuning
@@ -61,7 +61,7 @@ class Rule(Protocol):
     def class_stats(self, training_set: TrainingSet) -> Vectors:
         """[class, any width]: what is learned of each class from its own examples."""
 
-    def encode(self, batch: Batch, class_stats: Vectors) -> Encoded:
+    def encode_rows(self, batch: Batch, class_stats: Vectors) -> Encoded:
         """Rows to store. `batch.classes` indexes `class_stats`."""
 
     def encode_query(self, vectors: Vector | Vectors) -> Encoded:
@@ -73,3 +73,18 @@ class Rule(Protocol):
         """[class, a few]: the terms that `score` needs. `scan` searches just these classes."""
 
     def score(self, query: Encoded, found: ScanResult, terms: Vectors) -> Scores: ...
+
+
+class InstanceRule(Rule):
+    """A base for rules that learn nothing per class, and encode examples as they do queries."""
+
+    def class_stats(self, training_set: TrainingSet) -> Vectors:
+        return np.empty((len(training_set.labels), 0), np.float32)
+
+    def encode_rows(self, batch: Batch, class_stats: Vectors) -> Encoded:
+        return self.encode_query(batch.vectors)
+
+    def class_terms(
+        self, class_stats: Vectors, probes: Probes, scan: Callable[[Floats], ScanResult]
+    ) -> Vectors:
+        return class_stats

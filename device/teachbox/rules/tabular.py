@@ -4,14 +4,12 @@ Their length matters, and their coordinates may have different units. So each co
 by how steady it is within a class, and the nearest example decides.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from teachbox.core.arrays import Vector, Vectors
 from teachbox.core.model_identity import ModelIdentity
-from teachbox.rules.base import Arrays, Encoded, Floats, Probes, RuleParams, Scores
-from teachbox.rules.training_set import Batch, Indices, TrainingSet
+from teachbox.rules.base import Arrays, Encoded, Floats, InstanceRule, RuleParams, Scores
+from teachbox.rules.training_set import Indices, TrainingSet
 from teachbox.scan.layout import ScanResult, levels
 
 _FEW_COORDINATES = 32
@@ -39,7 +37,7 @@ def are_measurements(model: ModelIdentity, training_set: TrainingSet) -> bool:
     return bool((parallel & apart).any(axis=1).mean() > 0.25)
 
 
-class Tabular:
+class Tabular(InstanceRule):
     version = 1
 
     def __init__(self, params: RuleParams, fitted: Arrays) -> None:
@@ -82,19 +80,8 @@ class Tabular:
             "widest_gap": widest_gap,
         }
 
-    def class_stats(self, training_set: TrainingSet) -> Vectors:
-        return np.empty((len(training_set.labels), 0), np.float32)
-
-    def encode(self, batch: Batch, class_stats: Vectors) -> Encoded:
-        return self.encode_query(batch.vectors)
-
     def encode_query(self, vectors: Vector | Vectors) -> Encoded:
         return Encoded((vectors - self._origin) * self._gains, vectors[..., :0])
-
-    def class_terms(
-        self, class_stats: Vectors, probes: Probes, scan: Callable[[Floats], ScanResult]
-    ) -> Vectors:
-        return class_stats
 
     def score(self, query: Encoded, found: ScanResult, terms: Vectors) -> Scores:
         """A class's density falls off as a power of the distance to its nearest example."""

@@ -1,19 +1,17 @@
 """The paper's rule: in each segment, the k nearest examples vote."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from teachbox.core.arrays import Vector, Vectors
-from teachbox.rules.base import Arrays, Encoded, Floats, Probes, RuleParams, Scores
-from teachbox.rules.training_set import Batch, TrainingSet
+from teachbox.rules.base import Arrays, Encoded, Floats, InstanceRule, RuleParams, Scores
+from teachbox.rules.training_set import TrainingSet
 from teachbox.scan.layout import MAX_DISTANCE, ScanResult, levels
 
 _SAMPLE_ROWS = 512
 _FEW_COORDINATES = 32
 
 
-class Vote:
+class Vote(InstanceRule):
     version = 1
 
     def __init__(self, params: RuleParams, fitted: Arrays) -> None:
@@ -34,19 +32,8 @@ class Vote:
         gain = 2 * levels(params.model.dimension) / width
         return {"origin": (low + high) / 2, "gain": np.array(gain)}
 
-    def class_stats(self, training_set: TrainingSet) -> Vectors:
-        return np.empty((len(training_set.labels), 0), np.float32)
-
-    def encode(self, batch: Batch, class_stats: Vectors) -> Encoded:
-        return self.encode_query(batch.vectors)
-
     def encode_query(self, vectors: Vector | Vectors) -> Encoded:
         return Encoded((vectors - self._origin) * self._gain, vectors[..., :0])
-
-    def class_terms(
-        self, class_stats: Vectors, probes: Probes, scan: Callable[[Floats], ScanResult]
-    ) -> Vectors:
-        return class_stats
 
     def score(self, query: Encoded, found: ScanResult, terms: Vectors) -> Scores:
         """Examples tied for the last votes share them, no class counting more than are left."""

@@ -1,7 +1,5 @@
 """Raw embeddings as the catalogue holds them."""
 
-from itertools import accumulate, pairwise
-
 import numpy as np
 
 from teachbox.core.arrays import Vectors
@@ -17,7 +15,7 @@ class Codec:
     def __init__(self, model: ModelIdentity) -> None:
         self._dimension = model.dimension
         self._exact = model.medium == "vector"
-        self._taps = [slice(*ends) for ends in pairwise(accumulate(model.tap_sizes, initial=0))]
+        self._taps = model.tap_slices
         per_tap, per_value = (len(self._taps),), (model.dimension,)
         self._record = np.dtype(
             [("values", "<f4", per_value)]

@@ -1,13 +1,11 @@
 """The first step of the learned rule: embeddings of any scale become vectors of length 1."""
 
-from itertools import accumulate, pairwise
-
 import numpy as np
 from numpy.typing import NDArray
 
-from teachbox.core.arrays import Vector, Vectors
+from teachbox.core.arrays import Vector, Vectors, signed_root, unit_length
 from teachbox.errors import ModelError
-from teachbox.rules.base import Floats, RuleParams
+from teachbox.rules.base import RuleParams
 
 
 class Features:
@@ -30,35 +28,25 @@ class Features:
             lengths[-1] = cells.weight * (len(sizes) - 1) ** 0.5
             self.cells_start -= sizes[-1]
         lengths /= np.linalg.norm(lengths)
-        self._taps = list(zip(_taps(params), rooted.tolist(), lengths.tolist(), strict=True))
+        self._taps = list(
+            zip(params.model.tap_slices, rooted.tolist(), lengths.tolist(), strict=True)
+        )
 
     @staticmethod
     def fit(params: RuleParams, sample: Vectors) -> NDArray[np.bool_]:
-        taps = (sample[:, tap] for tap in _taps(params))
+        taps = (sample[:, tap] for tap in params.model.tap_slices)
         return np.array([values.shape[1] > 1 and values.min() >= 0 for values in taps])
 
     def __call__(self, vectors: Vector | Vectors) -> Vectors:
         features = np.empty(vectors.shape, np.float32)
         for tap, rooted, length in self._taps:
-            values = vectors[..., tap]
-            if rooted:
-                values = np.copysign(np.sqrt(np.abs(values)), values)
+            values = signed_root(vectors[..., tap]) if rooted else vectors[..., tap]
             wide = values.astype(np.float64)  # so that no square overflows
             if rooted:
                 wide -= wide.sum(axis=-1, keepdims=True) / wide.shape[-1]
-            features[..., tap] = _with_length(wide, length)
+            features[..., tap] = length * unit_length(wide)
         return features
 
     def pattern(self, features: Vectors) -> Vectors:
         """What is seen, wherever it is: unit vectors whose product is their likeness."""
-        return _with_length(features[..., : self.cells_start], 1.0)
-
-
-def _with_length(values: Floats, length: float) -> Vectors:
-    squares = np.einsum("...i,...i", values, values)[..., None]
-    scaled: Vectors = values * (length / np.sqrt(squares + np.finfo(values.dtype).tiny))
-    return scaled
-
-
-def _taps(params: RuleParams) -> list[slice]:
-    return [slice(*ends) for ends in pairwise(accumulate(params.model.tap_sizes, initial=0))]
+        return unit_length(features[..., : self.cells_start])

@@ -106,7 +106,7 @@ class Learned:
             class_stats.append(np.concatenate(parts))
         return np.array(class_stats)
 
-    def encode(self, batch: Batch, class_stats: Vectors) -> Encoded:
+    def encode_rows(self, batch: Batch, class_stats: Vectors) -> Encoded:
         """Drawn towards its class's mean, a row keeps less of what was peculiar to it."""
         rows = self._features(batch.vectors)
         inward = class_stats[batch.classes, : self._dimension] - rows
