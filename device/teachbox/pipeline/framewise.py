@@ -1,15 +1,22 @@
 """What pictures and bare vectors have in common: each frame is a whole sample."""
 
+import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from teachbox.core.arrays import Vectors, unit_length
 from teachbox.core.prediction import Prediction
 from teachbox.pipeline.base import Decision, Recorder, Sample, Smoother
-from teachbox.pipeline.majority import majority
 from teachbox.pipeline.motion import look_alike
-from teachbox.pipeline.smoothing import SteadyLabel
-from teachbox.pipeline.variety import MAX_FRAMES, spare_frame
+
+MAX_FRAMES = 12  # in a burst
+_MIN_SHARE = 1 / 3  # of all frames, since a video may show its subject only part of the time
+_TIME_CONSTANT = 0.15  # seconds, of the smoothing
+_MAX_STEP = 0.6  # below _ENTER, so that one odd frame changes nothing at any frame rate
+_ENTER, _LEAVE = 0.7, 0.25
 
 
 class FramewiseModality:
@@ -17,7 +24,7 @@ class FramewiseModality:
         return _VariedFrames()
 
     def smoother(self) -> Smoother:
-        return _Steady()
+        return SteadyLabel()
 
     def verdict(self, answers: Iterable[tuple[Sample, Prediction]]) -> Prediction | None:
         return majority(prediction for _, prediction in answers)
@@ -39,10 +46,56 @@ class _VariedFrames:
         return self._kept
 
 
-class _Steady:
+def spare_frame(vectors: Vectors) -> int:
+    """The frame that a take is best off without: the later of its two most alike."""
+    directions = unit_length(vectors)
+    similarity = directions @ directions.T
+    similarity[np.triu_indices(len(vectors))] = -np.inf
+    return int(similarity.argmax()) // len(vectors)
+
+
+class SteadyLabel:
+    """Follows each label's share of the recent frames, with hysteresis. None is unknown."""
+
     def __init__(self) -> None:
-        self._label = SteadyLabel()
+        self._shares: dict[str | None, float] = {}
+        self._label: str | None = None
+        self._time = 0.0
 
     def update(self, sample: Sample, prediction: Prediction | None) -> Decision:
         seen = prediction.label if prediction else None
-        return Decision(self._label.update(seen, sample.time), began=False)
+        return Decision(self.observe(seen, sample.time), began=False)
+
+    def observe(self, seen: str | None, time: float) -> str | None:
+        elapsed, self._time = max(time - self._time, 0.0), time
+        step = min(1 - math.exp(-elapsed / _TIME_CONSTANT), _MAX_STEP) if self._shares else 1.0
+        self._shares = {
+            label: share * (1 - step) for label, share in self._shares.items() if share > 1e-3
+        }
+        self._shares[seen] = self._shares.get(seen, 0.0) + step
+        if self._shares[seen] >= _ENTER:
+            self._label = seen
+        elif self._shares.get(self._label, 0.0) < _LEAVE:
+            self._label = None
+        return self._label
+
+
+def majority(predictions: Iterable[Prediction]) -> Prediction | None:
+    """The clearest prediction of the commonest label, its confidence lowered by any dissent."""
+    frames: Counter[str | None] = Counter()
+    confidence: dict[str | None, float] = {}
+    clearest: dict[str | None, Prediction] = {}
+    for prediction in predictions:
+        label = prediction.label
+        frames[label] += 1
+        confidence[label] = confidence.get(label, 0.0) + prediction.confidence
+        if label not in clearest or prediction.confidence > clearest[label].confidence:
+            clearest[label] = prediction
+    total = frames.total()
+    if total <= 1:
+        return next(iter(clearest.values()), None)
+    unknown = frames.pop(None, 0)
+    winner = max(frames, key=lambda label: (frames[label], confidence[label]), default=None)
+    if unknown and frames[winner] < min(unknown, total * _MIN_SHARE):
+        return replace(clearest[None], confidence=confidence[None] / unknown)
+    return replace(clearest[winner], confidence=confidence[winner] / (total - unknown))

@@ -13,7 +13,7 @@ from teachbox.errors import SourceError
 from teachbox.live.events import Event, Reading
 from teachbox.live.watcher import Watcher
 from teachbox.media.images import crop_and_resize, encode_jpeg
-from teachbox.pipeline.sound.sample import SoundSample
+from teachbox.pipeline.sound.windows import SoundSample
 from teachbox.web.spectrogram import spectrogram
 
 _SOUND_SHOWN = 3 * SAMPLE_RATE
@@ -39,7 +39,7 @@ class Preview:
     def on_event(self, event: Event) -> None:
         """A listener for the watcher."""
         if isinstance(event, Reading) and isinstance(event.sample, SoundSample):
-            self._sound = np.concatenate([self._sound, event.sample.block])[-_SOUND_SHOWN:]
+            self._sound = np.concatenate([self._sound, event.sample.tick.block])[-_SOUND_SHOWN:]
 
     async def after(self, seen: int | None) -> tuple[int, bytes]:
         """The newest picture and its number, once that is another than `seen`."""

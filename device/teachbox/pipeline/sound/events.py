@@ -7,8 +7,7 @@ from typing import NamedTuple, cast
 
 from teachbox.core.prediction import Prediction
 from teachbox.pipeline.base import Decision, Sample
-from teachbox.pipeline.sound.sample import SoundSample
-from teachbox.pipeline.sound.windows import ASIDE, Kind, Window
+from teachbox.pipeline.sound.windows import ASIDE, Kind, SoundSample, Window
 
 # An event must be surer than a clip's label, since all day's sounds get a chance to cause one.
 _FAMILIAR = 0.2

@@ -15,8 +15,7 @@ from teachbox.media.sound import CLIP_TYPE, convert_array, encode_clip, read_sou
 from teachbox.pipeline.base import Item, Recorder, Sample, Sampler, Smoother
 from teachbox.pipeline.sound.events import SoundSmoother, clip_verdict
 from teachbox.pipeline.sound.recording import ClickTrimmer, SoundRecorder
-from teachbox.pipeline.sound.sample import SoundSample
-from teachbox.pipeline.sound.windows import TICK, Tick, WindowFinder
+from teachbox.pipeline.sound.windows import TICK, SoundSample, Tick, WindowFinder
 from teachbox.sources.base import Frame
 from teachbox.sources.sound import block_frames, sound_frames
 

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from teachbox.core.arrays import Sound
 from teachbox.media.loudness import HOP, hop_powers
 from teachbox.pipeline.base import Sample
-from teachbox.pipeline.sound.sample import SoundSample
-from teachbox.pipeline.sound.windows import ASIDE, Window
-from teachbox.pipeline.variety import MAX_FRAMES, spare_frame
+from teachbox.pipeline.framewise import MAX_FRAMES, spare_frame
+from teachbox.pipeline.sound.windows import ASIDE, SoundSample, Window
 
 # In hops. The press is heard late, by the microphone's latency, and the release early.
 _PRESS_ZONE, _RELEASE_ZONE = 19, 13

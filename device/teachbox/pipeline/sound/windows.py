@@ -4,19 +4,24 @@ A knock or a word gets one window, with the sound in its middle, so that it look
 it fell. Longer sounds get a sliding window. Silence gets none.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from teachbox.core.arrays import SAMPLE_RATE, Sound
+from teachbox.extractors.sound import SoundInput
 from teachbox.media.loudness import HOP, peak_power
-from teachbox.pipeline.sound import noise_floor as background
-from teachbox.pipeline.sound.noise_floor import BANDS, NO_FLOOR, STEADY_HOPS, Power
-
-if TYPE_CHECKING:
-    from teachbox.extractors.sound import SoundInput
+from teachbox.pipeline.base import Sample
+from teachbox.pipeline.sound import noise_floor
+from teachbox.pipeline.sound.noise_floor import (
+    BANDS,
+    NO_FLOOR,
+    STEADY_HOPS,
+    Power,
+    band_powers,
+    floor_of,
+)
 
 TICK = STEADY_HOPS // 2 * HOP  # samples from one moment to the next: 128 ms
 ASIDE = 10**-1.5  # of the loudest window's power; a fainter one holds a breath or an echo
@@ -62,10 +67,17 @@ class Tick:
     window: Window | None
 
 
+@dataclass(frozen=True, slots=True)
+class SoundSample(Sample):
+    """`data` and `vector` are the latest window's, and repeat for a while after its own tick."""
+
+    tick: Tick = field(kw_only=True)
+
+
 class WindowFinder:
     """Takes one unbroken run of sound, in blocks of any size."""
 
-    def __init__(self, model: "SoundInput", *, live: bool, pressed: bool) -> None:
+    def __init__(self, model: SoundInput, *, live: bool, pressed: bool) -> None:
         """`pressed`: it is a take from a microphone, which has a background however short it is."""
         self._length, self._isolate = model.window, model.isolate
         self._lookahead = TICK * (_LIVE_LOOKAHEAD if live else _MEMORY)
@@ -102,19 +114,19 @@ class WindowFinder:
     def _start(self, opening: Sound) -> None:
         self._recent[-HOP:] = opening[HOP - 1 :: -1]  # so that the start is no step
         if self._pressed or len(opening) >= _LIVE_LOOKAHEAD * TICK:  # a short clip is all sound
-            self._levels[:] = self._powers[:] = background.floor_of(background.band_powers(opening))
+            self._levels[:] = self._powers[:] = floor_of(band_powers(opening))
 
     def _tick(self, block: Sound, *, last: bool = False) -> Tick:
         start = self._now
         self._now += len(block)
         self._recent = np.concatenate([self._recent[len(block) :], block])
-        new = background.band_powers(self._recent[-HOP - len(block) :])
+        new = band_powers(self._recent[-HOP - len(block) :])
         powers, self._powers = np.concatenate([self._powers, new]), new
         if start and not last:
             self._levels[start // TICK % _MEMORY] = powers.sum(axis=0) / len(powers)
         floor = self._levels.min(axis=0)
 
-        excess = background.standing_out(powers[-len(new) - 2 :], floor)
+        excess = noise_floor.standing_out(powers[-len(new) - 2 :], floor)
         self._peak = max(self._peak * _PEAK_DECAY, float(excess.max(initial=0)))
         if len(loud := np.flatnonzero(excess > self._peak * _ECHO)):
             if self._onset is None:
@@ -160,7 +172,7 @@ class WindowFinder:
         origin = self._now - len(self._recent)
         sound = self._recent[max(start, 0) - origin : stop - origin]
         sound = sound - sound.mean()
-        cleaned = background.cleaned(sound, floor, always=self._isolate)
+        cleaned = noise_floor.cleaned(sound, floor, always=self._isolate)
         window = _centred(sound if cleaned is None else cleaned, self._length)
         power = peak_power(window)
         if cleaned is None and power < _OVER_ROOM * floor.sum() and _is_room_tone(floor):
