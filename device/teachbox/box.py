@@ -1,4 +1,4 @@
-"""The one front door: teach, classify, edit."""
+"""The public API: teach, classify, edit."""
 
 from collections.abc import Callable, Iterator, Sequence
 from os import PathLike

@@ -47,7 +47,7 @@ class Options:
         return self.config.store_of(self.watcher)
 
     def open_store(self) -> Store:
-        """The catalogue alone, which opens in milliseconds."""
+        """The store without its model, which opens in milliseconds."""
         return Store(self.store_folder)
 
     def open_box(self, *, create: bool = False) -> "Box":

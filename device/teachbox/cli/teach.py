@@ -69,7 +69,9 @@ def command(
             report(done := done + 1, total)
 
         earlier_region = box.store.region() if box.classes() else box.region
-        tallies = import_files(box, files, rotate=rotate or options.watcher.rotate, on_file=on_file)
+        outcomes = import_files(
+            box, files, rotate=rotate or options.watcher.rotate, on_file=on_file
+        )
         if box.store.region() != earlier_region:
             click.echo(
                 f"The store's region is now {box.region}; earlier takes saw {earlier_region}.",
@@ -77,12 +79,12 @@ def command(
             )
         if background is not None:
             class_list = ClassList(box.store)
-            for name in tallies:
+            for name in outcomes:
                 class_list.set_background(name, background)
 
-    for name, tally in tallies.items():
-        notes = {"already known": tally.known, "unreadable": tally.unreadable}
+    for name, counts in outcomes.items():
+        notes = {"already known": counts.known, "unreadable": counts.unreadable}
         rest = "".join(f", {count:,} {note}" for note, count in notes.items() if count)
-        click.echo(f"{name}: taught {counted(tally.taught, 'file')}{rest}")
-    if any(tally.unreadable for tally in tallies.values()):
+        click.echo(f"{name}: taught {counted(counts.taught, 'file')}{rest}")
+    if any(counts.unreadable for counts in outcomes.values()):
         raise SystemExit(1)

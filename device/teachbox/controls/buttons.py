@@ -4,6 +4,7 @@ import logging
 from abc import ABC, abstractmethod
 from asyncio import TimerHandle
 from collections.abc import Callable
+from typing import NamedTuple
 
 from teachbox.controls.debounce import Debouncer
 from teachbox.controls.lights import ARMED, FAULT, NEW_CLASS, Lights
@@ -19,30 +20,34 @@ _TAP_SECONDS = 0.4
 _NEW_CLASS_SECONDS = 10.0  # within which a hold must follow the tap
 _UNDO_SECONDS = 1.0
 _STUCK_SECONDS = 6.0
-_LAST_CLASS = "one-button"  # a slot, so that it follows renames and outlasts a restart
+_PRESSED_AT_START = "is pressed at the start, and is ignored until it lets go"
+_LAST_CLASS = "one-button"  # a binding, so that it follows renames and outlasts a restart
+
+
+class Wiring(NamedTuple):
+    """What all the buttons of one watcher share."""
+
+    watcher: Watcher
+    thread: LoopThread
+    lights: Lights
+    pins: Pins
 
 
 class Button(ABC):
-    """Each press spends from an allowance that only rest refills, so a loose wire runs dry."""
+    """Presses are rate-limited by a token bucket that only rest refills, against loose wires."""
 
     allowance = 30
 
-    def __init__(
-        self, watcher: Watcher, loop_thread: LoopThread, lights: Lights, pins: Pins, pin: int
-    ):
-        self._watcher = watcher
-        self._loop_thread = loop_thread
-        self._lights = lights
+    def __init__(self, wiring: Wiring, pin: int) -> None:
+        self._watcher, self._thread, self._lights, pins = wiring
         self._pin = pin
         self._presses_left = float(self.allowance)
-        self._released_at = loop_thread.now()
+        self._released_at = self._thread.now()
         self._down = self._distrusted = False
         self._timer: TimerHandle | None = None
         self._hold: Hold | None = None
-        if Debouncer(loop_thread, pins, pin, self._change).closed:
-            loop_thread.post(
-                self._distrust, "is pressed at the start, and is ignored until it lets go"
-            )
+        if Debouncer(self._thread, pins, pin, self._change).closed:
+            self._thread.post(self._distrust, _PRESSED_AT_START)
 
     @abstractmethod
     def _press(self) -> None: ...
@@ -54,14 +59,14 @@ class Button(ABC):
 
     def _change(self, closed: bool) -> None:
         if not closed:
-            self._released_at = self._loop_thread.now()
+            self._released_at = self._thread.now()
             if self._timer:
                 self._timer.cancel()
             if self._down:
                 self._down = False
                 self._release()
             return
-        earned = (self._loop_thread.now() - self._released_at) / _REST_SECONDS
+        earned = (self._thread.now() - self._released_at) / _REST_SECONDS
         presses = min(self._presses_left + earned, self.allowance)
         self._presses_left = max(presses - 1, 0)
         if presses < 1:
@@ -71,7 +76,7 @@ class Button(ABC):
             self._press()
 
     def _if_held(self, seconds: float, call: Callable[[], None]) -> None:
-        self._timer = self._loop_thread.after(seconds, call)
+        self._timer = self._thread.after(seconds, call)
 
     def _teach(self, choose_label: Callable[[], str]) -> None:
         with self._watcher.reporting_faults():
@@ -87,17 +92,9 @@ class Button(ABC):
 class ClassButton(Button):
     """Teaches its class for as long as it is held."""
 
-    def __init__(
-        self,
-        watcher: Watcher,
-        loop_thread: LoopThread,
-        lights: Lights,
-        pins: Pins,
-        pin: int,
-        claim_label: Callable[[], str],
-    ) -> None:
+    def __init__(self, wiring: Wiring, pin: int, claim_label: Callable[[], str]) -> None:
         self._claim_label = claim_label
-        super().__init__(watcher, loop_thread, lights, pins, pin)
+        super().__init__(wiring, pin)
 
     def _press(self) -> None:
         self._teach(self._claim_label)
@@ -120,13 +117,13 @@ class OneButton(Button):
     def _release(self) -> None:
         super()._release()
         if self._tapping:
-            self._new_until = self._loop_thread.now() + _NEW_CLASS_SECONDS
+            self._new_until = self._thread.now() + _NEW_CLASS_SECONDS
             self._lights.flash_all(NEW_CLASS)
 
     def _claim_label(self) -> str:
         bindings = self._watcher.box.store.bindings
         label = bindings.all().get(_LAST_CLASS)
-        if label is None or self._loop_thread.now() < self._new_until:
+        if label is None or self._thread.now() < self._new_until:
             untaught = (name for name, size in self._watcher.classes.items() if not size)
             label = next(untaught, None) or self._watcher.class_list.new_label()
             bindings.bind(_LAST_CLASS, label)

@@ -20,7 +20,7 @@ class Debouncer:
 
     def __init__(
         self,
-        loop_thread: LoopThread,
+        thread: LoopThread,
         pins: Pins,
         pin: int,
         on_change: Callable[[bool], None],
@@ -28,14 +28,14 @@ class Debouncer:
         active: Level = "low",
         close_seconds: float = _CLOSE_SECONDS,
     ) -> None:
-        self._loop_thread = loop_thread
+        self._thread = thread
         self._on_change = on_change
         self._settling = {True: close_seconds, False: _OPEN_SECONDS}
         self._settles_at = -math.inf
         self._timer: TimerHandle | None = None
         self.closed = self._level = False  # an edge may come before the next line ends
         self.closed = self._level = pins.input(
-            pin, lambda level, when: loop_thread.post(self._edge, level, when), active
+            pin, lambda level, when: thread.post(self._edge, level, when), active
         )
 
     def _edge(self, level: bool, when: float) -> None:
@@ -44,7 +44,7 @@ class Debouncer:
         if when >= self._settles_at:
             self._settle()
         self._level, self._settles_at = level, when + self._settling[level]
-        self._timer = self._loop_thread.at(self._settles_at, self._settle)
+        self._timer = self._thread.at(self._settles_at, self._settle)
 
     def _settle(self) -> None:
         if self.closed != self._level:

@@ -31,8 +31,8 @@ def counting(number: int) -> Pattern:
 
 
 class Led:
-    def __init__(self, loop_thread: LoopThread, switch: Callable[[bool], None]) -> None:
-        self._loop_thread = loop_thread
+    def __init__(self, thread: LoopThread, switch: Callable[[bool], None]) -> None:
+        self._thread = thread
         self._switch = switch
         self._pattern: Pattern = DARK
         self._flashing = False
@@ -61,7 +61,7 @@ class Led:
         on, seconds = step
         self._switch(on)
         if seconds < math.inf:
-            self._timer = self._loop_thread.after(seconds, self._play, steps)
+            self._timer = self._thread.after(seconds, self._play, steps)
 
 
 def _steps(pattern: Pattern) -> Iterator[tuple[bool, float]]:

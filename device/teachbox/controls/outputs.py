@@ -15,20 +15,20 @@ class Output:
         self,
         settings: OutputSettings,
         class_list: ClassList,
-        loop_thread: LoopThread,
+        thread: LoopThread,
         switch: Callable[[bool], None],
         *,
         triggered: bool,
     ) -> None:
         self._settings = settings
         self._class_list = class_list
-        self._loop_thread = loop_thread
+        self._thread = thread
         self._switch = switch
         self._triggered = triggered and settings.pulse is not None
-        # The live loop's:
+        # Used on the source's thread:
         self._label = class_list.follow(settings.label)
         self._present = False
-        # The actor's:
+        # Used on the outputs' thread:
         self._holders = 0  # the pin is on while any pulse, or the class itself, holds it
         self._losses = 0  # what was planned before a loss of the source is void
 
@@ -36,17 +36,17 @@ class Output:
         match event:
             case events.SourceLost():
                 self._present = False
-                self._loop_thread.post(self._drop)
+                self._thread.post(self._drop)
             case events.Verdict(label=label, asked=asked) if self._triggered:
                 if self._is_mine(label):
-                    self._loop_thread.post(self._plan, asked, True)
+                    self._thread.post(self._plan, asked, True)
             case events.Changed(label=label, previous=previous) if label == previous:
                 if self._settings.pulse:  # the same sound has come again
                     self._present = False
             case events.Reading(label=label):
                 was_present, self._present = self._present, self._is_mine(label)
                 if self._present != was_present and not self._triggered:
-                    self._loop_thread.post(self._plan, self._loop_thread.now(), self._present)
+                    self._thread.post(self._plan, self._thread.now(), self._present)
 
     def _is_mine(self, label: str | None) -> bool:
         # The frame that is under way during a rename still bears the old name.
@@ -55,15 +55,15 @@ class Output:
 
     def _plan(self, since: float, present: bool) -> None:
         # A verdict that comes after its delay still gets a pulse of the full length.
-        start = max(since + self._settings.delay, self._loop_thread.now())
+        start = max(since + self._settings.delay, self._thread.now())
         if self._settings.pulse is None:
-            self._loop_thread.at(start, self._hold, 1 if present else -1, self._losses)
+            self._thread.at(start, self._hold, 1 if present else -1, self._losses)
         elif present:
-            self._loop_thread.at(start, self._pulse, self._settings.pulse, self._losses)
+            self._thread.at(start, self._pulse, self._settings.pulse, self._losses)
 
     def _pulse(self, seconds: float, losses: int) -> None:
         self._hold(1, losses)
-        self._loop_thread.after(seconds, self._hold, -1, losses)
+        self._thread.after(seconds, self._hold, -1, losses)
 
     def _hold(self, change: int, losses: int) -> None:
         if losses == self._losses:

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Self
 
-from teachbox.controls.buttons import ClassButton, OneButton, UndoButton
+from teachbox.controls.buttons import ClassButton, OneButton, UndoButton, Wiring
 from teachbox.controls.debounce import Debouncer
 from teachbox.controls.lights import Led, Lights
 from teachbox.controls.outputs import Output
@@ -36,18 +36,16 @@ class Panel:
 
     def _wire_machine(self, pins: Pins, stack: ExitStack) -> None:
         watcher, trigger = self._watcher, self._settings.trigger_settings
-        loop_thread = stack.enter_context(LoopThread("teachbox-outputs"))
+        thread = stack.enter_context(LoopThread("teachbox-outputs"))
         for each in self._settings.outputs:
             triggered = trigger is not None if each.triggered is None else each.triggered
             switch = pins.output(each.pin, each.active)
-            output = Output(each, watcher.class_list, loop_thread, switch, triggered=triggered)
+            output = Output(each, watcher.class_list, thread, switch, triggered=triggered)
             stack.callback(watcher.subscribe(output.on_event))
         if trigger:
             # A part passes a light barrier faster than a finger presses, so its first edge counts.
             on_change = partial(self._trigger, trigger.look)
-            Debouncer(
-                loop_thread, pins, trigger.pin, on_change, active=trigger.active, close_seconds=0
-            )
+            Debouncer(thread, pins, trigger.pin, on_change, active=trigger.active, close_seconds=0)
 
     def _trigger(self, seconds: float | None, closed: bool) -> None:
         if closed:
@@ -56,29 +54,29 @@ class Panel:
 
     def _wire_buttons(self, pins: Pins, stack: ExitStack) -> None:
         watcher, settings = self._watcher, self._settings
-        loop_thread = stack.enter_context(LoopThread("teachbox-buttons"))
+        thread = stack.enter_context(LoopThread("teachbox-buttons"))
         keyed = list(enumerate(settings.buttons, 1))
         lights = Lights(
             watcher,
             {
-                Led(loop_thread, pins.output(button.led)): partial(self._label, key, button.label)
+                Led(thread, pins.output(button.led)): partial(self._label, key, button.label)
                 for key, button in keyed
                 if button.led is not None
             },
-            None if settings.led is None else Led(loop_thread, pins.output(settings.led)),
+            None if settings.led is None else Led(thread, pins.output(settings.led)),
             counts=settings.one_button is not None,
         )
-        parts = watcher, loop_thread, lights, pins
+        wiring = Wiring(watcher, thread, lights, pins)
         for key, button in keyed:
-            ClassButton(*parts, button.pin, partial(self._claim_label, key, button.label))
+            ClassButton(wiring, button.pin, partial(self._claim_label, key, button.label))
         if settings.one_button is not None:
-            OneButton(*parts, settings.one_button)
+            OneButton(wiring, settings.one_button)
         if settings.undo is not None:
-            UndoButton(*parts, settings.undo)
+            UndoButton(wiring, settings.undo)
 
         def listener(event: events.Event) -> None:
             if not isinstance(event, events.Reading):
-                loop_thread.post(lights.on_event, event)
+                thread.post(lights.on_event, event)
 
         stack.callback(watcher.subscribe(listener))
 

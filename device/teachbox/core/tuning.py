@@ -14,19 +14,19 @@ Positive: TypeAlias = Annotated[float, msgspec.Meta(ge=1e-6, le=1e6)]
 
 
 class Cells(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Says that the last tap describes places of the picture, one after another, in any light."""
+    """Says that the last tap describes cells of the picture, one after another, in any light."""
 
-    depth: Annotated[int, msgspec.Meta(ge=1)]  # values for each place
-    noise: Positive  # the squared distance by which other light usually moves a place
+    depth: Annotated[int, msgspec.Meta(ge=1)]  # values for each cell
+    noise: Positive  # the squared distance by which other light usually moves a cell
     weight: Positive  # its length, where the other taps together have length 1
 
 
 class Tuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A manifest's [tuning] table. It is no part of the fingerprint, so it may be improved."""
 
-    # These four are likenesses, which are correlations. Where one is None, the store decides.
-    # A query is unknown if it is less like its class, by the margin, than the class's examples are
-    # like each other. That limit is kept between the floor and the ceiling.
+    # These four are similarities, as correlations. Where one is None, the store decides.
+    # A query is unknown if it is less similar to its class, by the margin, than the class's
+    # examples are to each other. That limit is kept between the floor and the ceiling.
     unknown_margin: Annotated[float, msgspec.Meta(ge=0.01, le=1)] | None = None
     unknown_floor: Share | None = None
     unknown_ceiling: Share | None = None

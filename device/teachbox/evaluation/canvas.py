@@ -1,4 +1,4 @@
-"""Boxes and words, saved as SVG or through Pillow."""
+"""Rectangles and words, saved as SVG or through Pillow."""
 
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
@@ -17,7 +17,7 @@ _SCALE = 2  # pixels to a unit
 _PILLOW_ANCHORS = {"start": "ls", "middle": "ms", "end": "rs"}
 
 
-class _Box(NamedTuple):
+class _Rectangle(NamedTuple):
     left: float
     top: float
     width: float
@@ -44,11 +44,11 @@ def check_suffix(path: Path) -> None:
 class Canvas:
     def __init__(self, width: int, height: int) -> None:
         self._width, self._height = width, height
-        self._boxes = [_Box(0, 0, width, height, "#ffffff")]
+        self._rectangles = [_Rectangle(0, 0, width, height, "#ffffff")]
         self._words: list[_Words] = []
 
-    def box(self, left: float, top: float, width: float, height: float, colour: str) -> None:
-        self._boxes.append(_Box(left, top, width, height, colour))
+    def rectangle(self, left: float, top: float, width: float, height: float, colour: str) -> None:
+        self._rectangles.append(_Rectangle(left, top, width, height, colour))
 
     def write(
         self, text: str, x: float, y: float, anchor: Anchor, size: int = 13, colour: str = INK
@@ -73,7 +73,7 @@ class Canvas:
                 f'height="{self._height}" font-family="sans-serif">',
                 *(
                     f'<rect x="{x:g}" y="{y:g}" width="{w:g}" height="{h:g}" fill="{fill}"/>'
-                    for x, y, w, h, fill in self._boxes
+                    for x, y, w, h, fill in self._rectangles
                 ),
                 *(
                     f'<text x="{x:g}" y="{y:g}" text-anchor="{anchor}" font-size="{size}" '
@@ -87,7 +87,7 @@ class Canvas:
     def _image(self) -> Image.Image:
         image = Image.new("RGB", (_SCALE * self._width, _SCALE * self._height))
         draw = ImageDraw.Draw(image)
-        for x, y, width, height, fill in self._boxes:
+        for x, y, width, height, fill in self._rectangles:
             draw.rectangle([_SCALE * edge for edge in (x, y, x + width, y + height)], fill)
         for text, x, y, anchor, size, fill in self._words:
             font = ImageFont.load_default(_SCALE * size)

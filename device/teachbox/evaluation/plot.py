@@ -45,7 +45,7 @@ def _draw_table(canvas: Canvas, labels: list[str], table: list[list[int]], other
         for column, count in enumerate(counts[: len(headings)]):
             strength = (count / sum(counts)) ** 0.6
             x, colour = left + column * _CELL, _tint(_BLUE if row == column else _RED, strength)
-            canvas.box(x, top, _CELL - 2, _CELL - 2, colour)
+            canvas.rectangle(x, top, _CELL - 2, _CELL - 2, colour)
             if count:
                 ink = "#ffffff" if strength > 0.6 else INK
                 canvas.write(str(count), x + _CELL / 2 - 1, top + _CELL / 2 - 1, "middle", 12, ink)
@@ -54,12 +54,9 @@ def _draw_table(canvas: Canvas, labels: list[str], table: list[list[int]], other
 def _draw_sweep(canvas: Canvas, report: Report, left: int) -> None:
     bottom = _TOP + _CHART_HEIGHT
     for place, (segments, accuracy) in enumerate(report.sweep.items()):
-        x, height, current = (
-            left + place * _BAR,
-            accuracy * _CHART_HEIGHT,
-            segments == report.segments,
-        )
-        canvas.box(x, bottom - height, _BAR - 8, height, _tint(_BLUE, 1 if current else 0.4))
+        x, height = left + place * _BAR, accuracy * _CHART_HEIGHT
+        current = segments == report.segments
+        canvas.rectangle(x, bottom - height, _BAR - 8, height, _tint(_BLUE, 1 if current else 0.4))
         middle = x + _BAR / 2 - 4
         canvas.write(f"{accuracy:.1%}", middle, bottom - height - 12, "middle", 12)
         canvas.write(str(segments), middle, bottom + 14, "middle")

@@ -42,9 +42,9 @@ def load(name: str, progress: Progress | None = None, *, download: bool = True) 
     name, path = locate(name)
     manifest = read_manifest(path)
     content, digest = read_weights(manifest, path.parent, progress, download)
-    feed = manifest.input
-    network = Network(name, content, manifest.taps, feed.example())
+    given = manifest.input
+    network = Network(name, content, manifest.taps, given.example())
     identity = ModelIdentity(name, manifest.fingerprint(digest), manifest.medium, network.tap_sizes)
-    if isinstance(feed, PictureInput):
-        return PictureExtractor(identity, manifest.tuning, feed, network)
-    return SoundExtractor(identity, manifest.tuning, feed, network)
+    if isinstance(given, PictureInput):
+        return PictureExtractor(identity, manifest.tuning, given, network)
+    return SoundExtractor(identity, manifest.tuning, given, network)

@@ -12,7 +12,7 @@ from teachbox.core.model_identity import ModelIdentity
 from teachbox.core.tuning import Tuning
 from teachbox.errors import InputError, ModelError
 from teachbox.extractors.network import Network
-from teachbox.extractors.taps import Index
+from teachbox.extractors.taps import Position
 from teachbox.media.loudness import peak_power
 
 
@@ -22,7 +22,7 @@ class SoundInput(
     """A manifest's [input] for sound. The network takes `window` samples of the waveform."""
 
     window: Annotated[int, Meta(ge=SAMPLE_RATE // 4, le=30 * SAMPLE_RATE)]
-    # Decibels. Every window is scaled so that its loudest moment has this level.
+    # Decibels. Every window is scaled so that its loudest 64 ms have this level.
     level: Annotated[float, Meta(ge=-60, le=0)] | None = None
     # Decibels. A fixed noise, under which a quiet room and digital silence sound alike.
     hiss: Annotated[float, Meta(ge=-120, le=0)] | None = None
@@ -30,7 +30,7 @@ class SoundInput(
     # If given, each tap is scaled to length 1, after a square root if it is among `rooted`, and
     # this is subtracted. Two sounds are then alike only in what sets them apart from the usual.
     centre: tuple[Annotated[float, Meta(ge=-1, le=1)], ...] = ()
-    rooted: tuple[Index, ...] = ()
+    rooted: tuple[Position, ...] = ()
 
     def example(self) -> Sound:
         return self.prepare(np.zeros(self.window, np.float32))

@@ -1,4 +1,4 @@
-"""Which tensors of a network make up the vector, and how each is pooled."""
+"""Taps: the tensors of a network that make up the embedding, and how each is pooled."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ from teachbox.core.arrays import Vector
 MAX_DIMENSION = 65_536
 
 Tensor: TypeAlias = NDArray[np.float32]
-Index: TypeAlias = Annotated[int, msgspec.Meta(ge=0)]
+Position: TypeAlias = Annotated[int, msgspec.Meta(ge=0)]
 
 _REDUCERS: dict[str, Callable[..., Any]] = {
     "mean": np.mean,
@@ -26,11 +26,11 @@ _REDUCERS: dict[str, Callable[..., Any]] = {
 class Tap(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One of a manifest's [[taps]]. With no keys it is the network's first output, whole."""
 
-    output: Index = 0  # a position among the graph's outputs
-    tensor: Index | str | None = None  # any tensor by name, or in TFLite by number
+    output: Position = 0  # a position among the graph's outputs
+    tensor: Position | str | None = None  # any tensor by name, or in TFLite by number
     input_of: str | None = None  # in ONNX, what feeds the last operator of this type
     pool: Literal["mean", "max", "deviation", "swing"] | None = None
-    axes: tuple[Index, ...] = ()  # to pool over; the batch is axis 0
+    axes: tuple[Position, ...] = ()  # to pool over; the batch is axis 0
     grid: tuple[Annotated[int, msgspec.Meta(ge=1, le=32)], ...] = ()  # cells along each of `axes`
 
     def __post_init__(self) -> None:

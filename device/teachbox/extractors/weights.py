@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
@@ -11,6 +10,7 @@ import platformdirs
 
 from teachbox.errors import ModelError
 from teachbox.extractors.manifest import Manifest, Weights
+from teachbox.util.atomic_write import whole_file
 
 MAX_WEIGHTS_BYTES = 2**29
 _TIMEOUT_SECONDS = 30
@@ -99,13 +99,10 @@ def _download(manifest: Manifest, url: str, progress: Progress | None) -> bytes:
 
 
 def _save(content: bytes, path: Path) -> None:
-    """Others see the whole file or none. One torn by a power cut fails its checksum."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.write_bytes(content)
-            draft.replace(path)
+        with whole_file(path) as file:
+            file.write(content)
     except OSError as error:
         raise ModelError(f"The download can't be saved as {path}: {error.strerror}.") from error
 

@@ -34,8 +34,11 @@ from teachbox.store.clock import Change
 _METHODS: dict[str, type[Rule]] = {"learned": Learned, "measured": Tabular, "vote": Vote}
 _SEGMENTS = 16
 _SHORTEST_SEGMENT = 32  # by default
-_PROBES = 128
+_CALIBRATION_QUERIES = 128
 _RULE_PREFIX = "rule."
+# Keys in a segment file. "probes" holds the calibration queries.
+_AUX_CODES, _CLASS_IDS, _CLASS_STATS = "sketches", "owners", "profiles"
+_ROW_KEYS = _CLASS_IDS, "numbers", "names"
 _NO_CHANGE = Change(0, "", 0)
 
 
@@ -94,34 +97,34 @@ class IndexBuilder:
 
     def write(self, training_set: TrainingSet, change: Change, file: BinaryIO) -> None:
         dimension = self.params.model.dimension
-        measured = self.rule == "learned" and are_measurements(self.params.model, training_set)
-        method = "measured" if measured else self.rule
+        tabular = self.rule == "learned" and are_measurements(self.params.model, training_set)
+        method = "measured" if tabular else self.rule
         fitted = _METHODS[method].fit(self.params, training_set)
         rule = _METHODS[method](self.params, fitted)
         class_stats = rule.class_stats(training_set)
-        chosen = training_set.spread_out(_PROBES)
+        chosen = training_set.spread_out(_CALIBRATION_QUERIES)
         batch = training_set.read(chosen)
-        probes = rule.encode_query(batch.vectors[batch.views == 0])
+        queries = rule.encode_query(batch.vectors[batch.views == 0])
         limit = 2 * levels(dimension)
         arrays = {
             **{_RULE_PREFIX + name: np.asarray(array) for name, array in fitted.items()},
-            **describe_rows(training_set),
-            "profiles": class_stats,
-            "probes": np.rint(probes.codes.clip(-limit, limit)).astype(np.float32),
+            **dict(zip(_ROW_KEYS, describe_rows(training_set), strict=True)),
+            _CLASS_STATS: class_stats,
+            "probes": np.rint(queries.codes.clip(-limit, limit)).astype(np.float32),
             "probe_numbers": np.array([training_set.entries[i].number for i in chosen], np.int64),
         }
 
         writer = Writer(file)
         writer.reserve("tiles", np.int8, tiles_shape(len(training_set), dimension))
-        writer.reserve("sketches", np.int8, (len(training_set), probes.aux_codes.shape[1]))
+        writer.reserve(_AUX_CODES, np.int8, (len(training_set), queries.aux_codes.shape[1]))
         for name, array in arrays.items():
             writer.add(name, array)
 
-        save_aux_codes = partial(writer.append, "sketches")
+        save_aux_codes = partial(writer.append, _AUX_CODES)
         for tile in encode_tiles(rule, training_set, class_stats, dimension, save_aux_codes):
             writer.append("tiles", tile)
         terms = self._terms(
-            rule, arrays | {name: writer.written(name) for name in ("tiles", "sketches")}
+            rule, arrays | {name: writer.written(name) for name in ("tiles", _AUX_CODES)}
         )
         writer.add("terms", terms)
         writer.finish(
@@ -149,7 +152,7 @@ class IndexBuilder:
             and (block.class_ids.min(), block.class_ids.max()) == (0, classes - 1)
             and len(block.numbers) == len(block.names) == len(block.aux_codes) == rows
             and block.names.dtype.kind == "S"
-            and len(arrays["profiles"]) == len(arrays["terms"]) == classes
+            and len(arrays[_CLASS_STATS]) == len(arrays["terms"]) == classes
         ):
             raise ValueError
 
@@ -167,12 +170,12 @@ class IndexBuilder:
             bounds=self._bounds,
             k=self.params.k,
             blocks=[_block(arrays)],
-            probes=arrays["probes"],
-            probe_numbers=arrays["probe_numbers"],
+            calibration_queries=arrays["probes"],
+            calibration_numbers=arrays["probe_numbers"],
             labels=header.labels,
-            class_stats=list(arrays["profiles"]),
+            class_stats=list(arrays[_CLASS_STATS]),
             terms=arrays["terms"] if calibrated else self._terms(rule, arrays),
-            sizes=np.bincount(arrays["owners"]),
+            sizes=np.bincount(arrays[_CLASS_IDS]),
         )
 
     @property
@@ -180,9 +183,9 @@ class IndexBuilder:
         return segment_bounds(self.params.model.dimension, self.params.segments)
 
     def _terms(self, rule: Rule, arrays: Arrays) -> Vectors:
-        probes = arrays["probes"], arrays["probe_numbers"]
-        return class_terms(rule, _block(arrays), arrays["profiles"], *probes, self._bounds)
+        queries = arrays["probes"], arrays["probe_numbers"]
+        return class_terms(rule, _block(arrays), arrays[_CLASS_STATS], *queries, self._bounds)
 
 
 def _block(arrays: Arrays) -> Block:
-    return Block(*(arrays[name] for name in ("tiles", "sketches", "owners", "numbers", "names")))
+    return Block(*(arrays[name] for name in ("tiles", _AUX_CODES, *_ROW_KEYS)))

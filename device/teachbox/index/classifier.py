@@ -27,9 +27,9 @@ class Classifier:
     rule: Rule
     bounds: NDArray[np.int64]
     k: int
-    blocks: Sequence[Block]  # the fitted one, then the tail
-    probes: Vectors
-    probe_numbers: NDArray[np.int64]
+    blocks: Sequence[Block]  # the fitted one, then the delta blocks
+    calibration_queries: Vectors
+    calibration_numbers: NDArray[np.int64]  # of their examples
     # By class:
     labels: Sequence[str]
     class_stats: Sequence[Vector]
@@ -67,7 +67,7 @@ class Classifier:
         return by_label
 
     def best(self, scores: Floats, vector: Vector) -> int:
-        """A tie is settled by lots that are drawn from the query, so they repeat."""
+        """A tie is broken by a hash of the query, so the same query gets the same answer."""
         tied = (scores >= scores.max() - _TIE).nonzero()[0].tolist()
         if len(tied) == 1:
             return int(tied[0])

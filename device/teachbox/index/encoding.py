@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teachbox.core.arrays import Vectors
-from teachbox.rules.base import Probes, Rule
+from teachbox.rules.base import CalibrationQueries, Rule
 from teachbox.rules.training_set import TrainingSet
 from teachbox.scan.layout import Block, levels, pack, to_bytes, to_query
 from teachbox.scan.scanning import scan
@@ -39,30 +39,28 @@ def encode_tiles(
     return pack(codes(levels(dimension)), len(training_set), dimension)
 
 
-def describe_rows(training_set: TrainingSet) -> dict[str, NDArray[Any]]:
+def describe_rows(training_set: TrainingSet) -> tuple[NDArray[Any], ...]:
+    """The class ids, numbers and names of a `Block`."""
     numbers = np.array([entry.number for entry in training_set.entries], np.int64)
     names = np.array([(entry.id.encode(), entry.take.encode()) for entry in training_set.entries])
-    return {
-        "owners": training_set.row_classes.astype(np.int32),
-        "numbers": numbers[training_set.row_entries],
-        "names": names[training_set.row_entries],
-    }
+    entries = training_set.row_entries
+    return training_set.row_classes.astype(np.int32), numbers[entries], names[entries]
 
 
 def class_terms(
     rule: Rule,
     block: Block,
     class_stats: Vectors,
-    probes: Vectors,
-    probe_numbers: NDArray[np.int64],
+    queries: Vectors,
+    query_numbers: NDArray[np.int64],
     bounds: NDArray[np.int64],
 ) -> Vectors:
-    """The terms of the classes in one block."""
-    rows = np.isin(block.numbers, probe_numbers)
+    """Calibrate the classes in one block, on queries made from the examples with these numbers."""
+    rows = np.isin(block.numbers, query_numbers)
     class_ids = dict(zip(block.numbers[rows].tolist(), block.class_ids[rows].tolist(), strict=True))
-    classes = np.array([class_ids.get(number, -1) for number in probe_numbers.tolist()])
+    classes = np.array([class_ids.get(number, -1) for number in query_numbers.tolist()])
     return rule.class_terms(
         class_stats,
-        Probes(probes, classes),
+        CalibrationQueries(queries, classes),
         lambda codes: scan([block], to_query(codes), bounds, len(class_stats)),
     )

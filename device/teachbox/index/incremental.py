@@ -13,7 +13,7 @@ from teachbox.rules.training_set import TrainingSet
 from teachbox.scan.layout import DELETED, Block
 from teachbox.store.snapshot import Entry, Snapshot
 
-_SMALL_CLASS = 512  # rows; a few more or fewer hardly change a larger class's profile or terms
+_SMALL_CLASS = 512  # rows; a few more or fewer hardly change a larger class's stats or terms
 _MAX_REENCODED_ROWS = 2048  # rows; an edit across many small classes must not cost a whole refit
 
 
@@ -41,7 +41,7 @@ def apply_changes(old: Classifier, snapshot: Snapshot) -> Classifier:
         small = [i for i in small if not sizes[i]]
     kept = np.delete(np.arange(len(sizes)), small).tolist()
     if len(kept) < len(old.labels):
-        renumbered = np.full(len(old.labels) + 1, DELETED, np.int32)  # its last place is DELETED's
+        renumbered = np.full(len(old.labels) + 1, DELETED, np.int32)  # index -1 maps DELETED too
         renumbered[kept] = range(len(kept))
         blocks = [replace(block, class_ids=renumbered.take(block.class_ids)) for block in blocks]
     new = replace(
@@ -74,44 +74,38 @@ def _renamed(old: Classifier, arrivals: list[Entry]) -> tuple[Classifier, list[E
     for label, entries in newcomers.items():
         if (rows := sum(entry.views for entry in entries)) > _SMALL_CLASS and rows in old.sizes:
             numbers = [entry.number for entry in entries]
-            class_ids = np.concatenate(
-                [b.class_ids[np.isin(b.numbers, numbers)] for b in old.blocks]
-            )
-            class_ids = class_ids[class_ids != DELETED]
-            if (
-                len(class_ids) == rows == old.sizes[class_ids[0]]
-                and (class_ids == class_ids[0]).all()
-            ):
-                labels[class_ids[0]] = label
+            ids = np.concatenate([b.class_ids[np.isin(b.numbers, numbers)] for b in old.blocks])
+            ids = ids[ids != DELETED]
+            if len(ids) == rows == old.sizes[ids[0]] and (ids == ids[0]).all():
+                labels[ids[0]] = label
                 renamed.update(numbers)
     remaining = [entry for entry in arrivals if entry.number not in renamed]
     return replace(old, labels=labels), remaining, renamed
 
 
 def _extended(old: Classifier, training_set: TrainingSet) -> Classifier:
-    """Add one block. Classes that are already there keep their profiles and terms."""
-    places = {label: i for i, label in enumerate(old.labels)}
-    fresh = [i for i, label in enumerate(training_set.labels) if label not in places]
+    """Add one delta block. Classes that are already there keep their stats and terms."""
+    ids = {label: i for i, label in enumerate(old.labels)}
+    fresh = [i for i, label in enumerate(training_set.labels) if label not in ids]
     class_stats = old.rule.class_stats(training_set)
     for i, label in enumerate(training_set.labels):
-        if label in places:
-            class_stats[i] = old.class_stats[places[label]]
+        if label in ids:
+            class_stats[i] = old.class_stats[ids[label]]
         else:
-            places[label] = len(places)
+            ids[label] = len(ids)
     block = _encoded(old, training_set, class_stats)
     terms = old.terms
     if fresh:
-        own = class_terms(old.rule, block, class_stats, old.probes, old.probe_numbers, old.bounds)
+        queries = old.calibration_queries, old.calibration_numbers
+        own = class_terms(old.rule, block, class_stats, *queries, old.bounds)
         terms = np.concatenate([terms, own[fresh]])
-    class_ids = np.array([places[label] for label in training_set.labels], np.int32)[
-        block.class_ids
-    ]
-    sizes = np.bincount(class_ids, minlength=len(places))
+    class_ids = np.array([ids[label] for label in training_set.labels], np.int32)[block.class_ids]
+    sizes = np.bincount(class_ids, minlength=len(ids))
     sizes[: len(old.sizes)] += old.sizes
     return replace(
         old,
         blocks=[*old.blocks, replace(block, class_ids=class_ids)],
-        labels=list(places),
+        labels=list(ids),
         class_stats=[*old.class_stats, *class_stats[fresh]],
         terms=terms,
         sizes=sizes,
@@ -124,4 +118,4 @@ def _encoded(old: Classifier, training_set: TrainingSet, class_stats: Vectors) -
         old.rule, training_set, class_stats, int(old.bounds[-1]), aux_codes.append, check_range=True
     )
     packed = np.stack(list(tiles))
-    return Block(packed, np.concatenate(aux_codes), *describe_rows(training_set).values())
+    return Block(packed, np.concatenate(aux_codes), *describe_rows(training_set))

@@ -41,7 +41,7 @@ class _State:
     classifier: Classifier
     fitted: int  # the sequence of the change at which it was fitted
     path: Path | None = None  # its segment file, unless that is only in memory
-    stamp: tuple[int, int] | None = None
+    file_version: tuple[int, int] | None = None
     has_purged_rows: bool = False  # its fit includes examples that have since been purged
 
     @property
@@ -63,7 +63,7 @@ class _State:
     @property
     def intact(self) -> bool:
         """A mapped file may be deleted, but reading one that was cut would kill the process."""
-        return self.path is None or _stamp(self.path) in (self.stamp, None)
+        return self.path is None or _file_version(self.path) in (self.file_version, None)
 
 
 class Index:
@@ -130,15 +130,13 @@ class Index:
                 if not snapshot.count_vectors(up_to=1):
                     raise self._store.empty_error()
             if state and state.intact:
-                state = self._caught_up(state, unless=_is_tiny)
+                state = self._updated(state, unless=_is_tiny)
             elif state := self._load():
-                state = self._caught_up(state, unless=_is_worth_a_wait)
+                state = self._updated(state, unless=_is_worth_a_wait)
             self._state = state = state or self._latest_fit()
             return state
 
-    def _caught_up(
-        self, state: _State, unless: Callable[[_State, Snapshot], bool]
-    ) -> _State | None:
+    def _updated(self, state: _State, unless: Callable[[_State, Snapshot], bool]) -> _State | None:
         """None if it is better to fit again right now."""
         old = state.classifier
         with self._store.snapshot() as snapshot:
@@ -154,10 +152,10 @@ class Index:
         return replace(state, classifier=new, has_purged_rows=purged)
 
     def _adopt(self, state: _State) -> None:
-        # Most of the catching up is done before taking the lock that answers wait for.
-        caught_up = self._caught_up(state, unless=_is_tiny)
+        # Most changes are applied before taking the lock that answers wait for.
+        updated = self._updated(state, unless=_is_tiny)
         with self._updating:
-            self._state = caught_up
+            self._state = updated
 
     def _refit_later(self) -> None:
         with self._updating:
@@ -187,8 +185,8 @@ class Index:
         return [file for file in files if file.finished and file.rule == self.builder.rule]
 
     def _load(self, oldest: int = 0, repairs: list[str] | None = None) -> _State | None:
-        """The newest sound segment file, removing those that turn out not to be."""
-        segment_folder.sweep(self._store)
+        """The newest valid segment file, removing those that turn out not to be."""
+        segment_folder.prune(self._store)
         for file in self._files():
             if file.sequence >= oldest:
                 try:
@@ -204,12 +202,12 @@ class Index:
         return None
 
     def _open(self, path: Path) -> _State:
-        stamp = _stamp(path)
+        file_version = _file_version(path)
         with path.open("rb") as file:
             header, arrays = segment_file.read(file)
         if not self._store.includes(header.change):
             raise DamagedError("it belongs to another copy of the store")
-        return _State(self.builder.load(header, arrays), header.change.sequence, path, stamp)
+        return _State(self.builder.load(header, arrays), header.change.sequence, path, file_version)
 
     def _latest_fit(self) -> _State:
         """Another process's, if there is one."""
@@ -235,12 +233,12 @@ class Index:
             training_set, sequence = TrainingSet(entries, read), snapshot.change.sequence
             try:
                 state = self._open(self._save(training_set, snapshot))
-            except (DamagedError, OSError) as error:  # a read-only disk, or a rival was faster
+            except (DamagedError, OSError) as error:  # a read-only disk, or a lost race
                 log.debug("No segment file was saved: %s", error)
                 state = self._load(oldest=sequence) or _State(
                     self.builder.fit(training_set, snapshot.change), sequence
                 )
-        segment_folder.sweep(self._store)
+        segment_folder.prune(self._store)
         return state
 
     def _save(self, training_set: TrainingSet, snapshot: Snapshot) -> Path:
@@ -269,7 +267,7 @@ def _is_worth_a_wait(state: _State, snapshot: Snapshot) -> bool:
     )
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
+def _file_version(path: Path) -> tuple[int, int] | None:
     try:
         status = os.stat(path)  # noqa: PTH116 (asked for every frame)
     except OSError:

@@ -30,13 +30,13 @@ class DamagedError(Exception):
 
 class Header(msgspec.Struct, frozen=True):
     fingerprint: str = msgspec.field(name="recipe")  # of the rule, the model and the tuning
-    method: str  # which mathematics served the rule
+    method: str  # learned, vote, or measured for the tabular rule
     change: Change  # the last one that it includes
     labels: list[str]
     segments: int  # those for which its terms were calibrated
 
 
-class _Place(msgspec.Struct, frozen=True, array_like=True):
+class _Location(msgspec.Struct, frozen=True, array_like=True):
     dtype: Annotated[str, msgspec.Meta(pattern=r"^([<|][biuf][1248]|\|S[1-9][0-9]{0,3})\Z")]
     shape: tuple[_Count, ...]
     offset: _Count
@@ -48,7 +48,7 @@ class _Place(msgspec.Struct, frozen=True, array_like=True):
 
 class _Contents(msgspec.Struct, frozen=True):
     header: Header
-    places: dict[str, _Place]
+    places: dict[str, _Location]  # by array name
 
 
 class Writer:
@@ -56,13 +56,13 @@ class Writer:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._places: dict[str, _Place] = {}
+        self._locations: dict[str, _Location] = {}
         self._cursors: dict[str, int] = {}
         self._end = 0
 
     def reserve(self, name: str, dtype: DTypeLike, shape: tuple[int, ...]) -> None:
         """Make room for an array that `append` will fill piece by piece."""
-        self._places[name] = _Place(np.dtype(dtype).str, shape, self._end)
+        self._locations[name] = _Location(np.dtype(dtype).str, shape, self._end)
         self._cursors[name] = self._end
         size = np.dtype(dtype).itemsize * math.prod(shape)
         self._end += -(-size // _ALIGNMENT) * _ALIGNMENT
@@ -78,10 +78,10 @@ class Writer:
     def written(self, name: str) -> NDArray[Any]:
         """A finished array, in place. Let go of it before writing on."""
         self._file.flush()
-        return self._places[name].array(_map(self._file))
+        return self._locations[name].array(_map(self._file))
 
     def finish(self, header: Header) -> None:
-        contents = msgspec.json.encode(_Contents(header, self._places))
+        contents = msgspec.json.encode(_Contents(header, self._locations))
         self._file.seek(self._end)
         self._file.write(contents + _TRAILER.pack(len(contents), _MAGIC, 0)[:-4])
         checksum = _checksum(self._file, self._file.tell())

@@ -43,7 +43,7 @@ def remove(path: Path) -> None:
         path.unlink()
 
 
-def sweep(store: Store) -> None:
+def prune(store: Store) -> None:
     """Remove the files that are replaced or abandoned, and all that predate a purge."""
     files = segment_files(store)
     newest = {file.rule: file for file in reversed(files) if file.finished}

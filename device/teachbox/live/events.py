@@ -1,13 +1,12 @@
-"""What a watcher tells its listeners. Terminal, page, pins and MQTT all hear the same."""
+"""What a watcher tells its listeners. Terminal, page, pins and MQTT all get the same."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
-if TYPE_CHECKING:
-    from teachbox.core.prediction import Prediction
-    from teachbox.pipeline.base import Sample
-    from teachbox.store import Take, Undone
-    from teachbox.sync.state import SyncState
+from teachbox.core.prediction import Prediction
+from teachbox.pipeline.base import Sample
+from teachbox.store import Take, Undone
+from teachbox.sync.state import SyncState
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,8 +14,8 @@ class Reading:
     """The answer for one frame or window of sound."""
 
     label: str | None  # smoothed; None for unknown, silence and background classes
-    prediction: "Prediction | None"  # unsmoothed; None for silence and an empty store
-    sample: "Sample"
+    prediction: Prediction | None  # unsmoothed; None for silence and an empty store
+    sample: Sample
     path: str | None = None
 
     @property
@@ -63,12 +62,12 @@ class TakeEnded:
     """Follows every `TakeBegan`: the take is on disk, or it is None (cancelled, or a `Fault`)."""
 
     label: str
-    take: "Take | None"
+    take: Take | None
 
 
 @dataclass(frozen=True, slots=True)
 class Undid:
-    undone: "Undone"
+    undone: Undone
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +96,7 @@ class Fault:
 
 @dataclass(frozen=True, slots=True)
 class SyncChanged:
-    state: "SyncState"
+    state: SyncState
 
 
 Event: TypeAlias = (

@@ -37,11 +37,11 @@ class SourceLoop:
 
 
 class Runner:
-    """Runs its feeds from `start` until they all end, one fails, or it is closed."""
+    """Runs its loops from `start` until they all end, one fails, or it is closed."""
 
     def __init__(self, loops: Sequence[SourceLoop]) -> None:
         self.loops = loops
-        self.watchers = {watcher.name: watcher for feed in loops for watcher in feed.watchers}
+        self.watchers = {watcher.name: watcher for loop in loops for watcher in loop.watchers}
         self._running: dict[SourceLoop, threading.Thread] = {}
         self._failure: Exception | None = None
         self._ended = threading.Event()
@@ -55,18 +55,20 @@ class Runner:
     def start(self) -> None:
         """Call it once the listeners have subscribed, so that they miss nothing."""
         self._running = {
-            feed: threading.Thread(target=self._run, args=[feed], name="teachbox-feed", daemon=True)
-            for feed in self.loops
+            loop: threading.Thread(
+                target=self._run, args=[loop], name="teachbox-source", daemon=True
+            )
+            for loop in self.loops
         }
-        for feed, thread in list(self._running.items()):
-            feed.last_step = time.monotonic()
+        for loop, thread in list(self._running.items()):
+            loop.last_step = time.monotonic()
             thread.start()
 
     @property
     def healthy(self) -> bool:
         """Whether every loop is turning. A lost source leaves it so."""
         now = time.monotonic()
-        hung = any(now - feed.last_step > _HUNG_SECONDS for feed in list(self._running))
+        hung = any(now - loop.last_step > _HUNG_SECONDS for loop in list(self._running))
         return not hung and self._failure is None
 
     def wait(self, seconds: float | None = None) -> bool:
@@ -81,21 +83,21 @@ class Runner:
         self._ended.set()
 
     def close(self) -> None:
-        for feed in self.loops:
-            feed.source.close()
+        for loop in self.loops:
+            loop.source.close()
         for thread in list(self._running.values()):
             thread.join(_HUNG_SECONDS)
-        for feed in self.loops:
-            if feed not in self._running:  # a hung loop still holds its watchers
-                for watcher in feed.watchers:
+        for loop in self.loops:
+            if loop not in self._running:  # a hung loop still holds its watchers
+                for watcher in loop.watchers:
                     watcher.close()
 
-    def _run(self, feed: SourceLoop) -> None:
+    def _run(self, loop: SourceLoop) -> None:
         try:
-            feed.run()
+            loop.run()
         except Exception as error:
             self._failure = error
         finally:
-            del self._running[feed]
+            del self._running[loop]
             if self._failure or not self._running:
                 self._ended.set()

@@ -49,7 +49,7 @@ class _Run(NamedTuple):
 class Watcher:
     """Any thread may give commands, which return at once, and read the public attributes.
 
-    Listeners are called on the live loop or the writer's thread, so they must not block.
+    Listeners are called on the source's thread or the writer's, so they must not block.
     """
 
     def __init__(
@@ -180,7 +180,7 @@ class Watcher:
         return self._writer.submit(undo)
 
     def trigger(self, seconds: float | None = None) -> Future[Verdict]:
-        """Ask for one verdict on the next moments; it is unknown if the source is lost."""
+        """Ask for one verdict on the next frames; it is unknown if the source is lost."""
         if len(self._triggers) >= _MAX_TRIGGERS:
             raise InputError(f"{_MAX_TRIGGERS} triggers are already waiting for their verdicts.")
         trigger = Trigger(_TRIGGER_SECONDS.get(self.medium, 0.0) if seconds is None else seconds)

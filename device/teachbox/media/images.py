@@ -23,7 +23,7 @@ MAX_PIXELS = 110_000_000
 
 # Not all that Pillow knows: some of its formats are read by running other programs.
 _FORMATS = ("JPEG", "PNG", "HEIF", "GIF", "BMP", "PPM", "WEBP", "TIFF", "AVIF", "JPEG2000")
-# A reduced picture keeps this much more detail than is asked for, so that it is `fit` that decides
+# A reduced picture keeps this much more detail than is asked for, so that the final resize decides
 # how sharp the result is, as it does for a camera.
 _SPARE_DETAIL = 1.5
 _BLOCK_BYTES = 2**22  # a photo in one go, since the decoder waits for the GIL between blocks
@@ -77,7 +77,7 @@ def is_still(data: bytes) -> bool:
 
 
 def crop_and_resize(picture: Picture, region: Region, size: Size) -> Picture:
-    """Crop to the region and squash to the size. Every frame and file passes through here."""
+    """Crop to the region and stretch to the size. Every frame and file passes through here."""
     from teachbox.media.resize import resize_bilinear  # loads numba
 
     height, width, _ = picture.shape

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from teachbox.core.arrays import Sound
 
 HOP = 256  # samples: 16 ms
-_MOMENT = 4  # hops
+_PEAK_HOPS = 4  # hops
 
 
 def hop_powers(sound: Sound) -> NDArray[np.float32]:
@@ -17,4 +17,4 @@ def hop_powers(sound: Sound) -> NDArray[np.float32]:
 
 def peak_power(sound: Sound) -> float:
     """Of the loudest 64 ms."""
-    return float(np.convolve(hop_powers(sound), np.ones(_MOMENT)).max()) / _MOMENT
+    return float(np.convolve(hop_powers(sound), np.ones(_PEAK_HOPS)).max()) / _PEAK_HOPS

@@ -17,10 +17,10 @@ _HALVES = _HALF * 0x1_0001_0001  # in each of a pixel's three lanes
 
 
 def resize_bilinear(
-    picture: Picture, box: tuple[int, int, int, int], size: tuple[int, int]
+    picture: Picture, bounds: tuple[int, int, int, int], size: tuple[int, int]
 ) -> Picture:
-    """The box (left, top, right, bottom) of a picture, at exactly this width and height."""
-    left, top, right, bottom = box
+    """A picture's part (left, top, right, bottom), at exactly this width and height."""
+    left, top, right, bottom = bounds
     width, height = size
     rows = np.ascontiguousarray(picture).reshape(len(picture), -1)
     rows.flags.writeable = False  # or numba would compile once for each kind of array
@@ -38,12 +38,12 @@ def resize_bilinear(
 def _filter(source: int, target: int) -> tuple[NDArray[np.uint32], NDArray[np.uint16]]:
     """For each output, its first input and the weights from there on."""
     scale = source / target
-    reach = max(scale, 1.0)
-    taps = min(int(np.ceil(2 * reach)), source)
+    radius = max(scale, 1.0)
+    taps = min(int(np.ceil(2 * radius)), source)
     centres = (np.arange(target) + 0.5) * scale - 0.5
-    firsts = np.clip(np.floor(centres - reach) + 1, 0, source - taps)
+    firsts = np.clip(np.floor(centres - radius) + 1, 0, source - taps)
     distances = np.abs(firsts[:, None] + np.arange(taps) - centres[:, None])
-    totals = np.maximum(1 - distances / reach, 0).cumsum(axis=1)
+    totals = np.maximum(1 - distances / radius, 0).cumsum(axis=1)
     # Rounding the running total keeps each sum exact, so that a flat colour stays as it is.
     weights = np.diff(np.rint(totals / totals[:, -1:] * (1 << _BITS)), prepend=0)
     return firsts.astype(np.uint32), weights.astype(np.uint16)

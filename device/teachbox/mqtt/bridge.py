@@ -1,4 +1,4 @@
-"""A station on an MQTT broker: its reports go out, and commands come in."""
+"""The watchers on an MQTT broker: their events go out, and commands come in."""
 
 import logging
 from collections.abc import Callable
@@ -49,7 +49,7 @@ class Bridge:
         self.topics = Topics(settings.prefix, settings.discovery_prefix, device)
 
     def __enter__(self) -> Self:
-        topics, settings, loop_thread = self.topics, self._settings, LoopThread("teachbox-mqtt")
+        topics, settings, thread = self.topics, self._settings, LoopThread("teachbox-mqtt")
         subscriptions = {
             # A command that its sender retains is marked so even when it arrives at once, as it
             # does when a bridge between two brokers replays it.
@@ -59,21 +59,16 @@ class Bridge:
                 retainHandling=SubscribeOptions.RETAIN_DO_NOT_SEND
             ),
         }
-        self._connection = Connection(
-            settings, loop_thread, topics.status, subscriptions, self._receive
-        )
-        publishers = {
-            watcher: Publisher(
-                watcher, loop_thread, self._connection, topics, discoverable=settings.discovery
-            )
-            for watcher in self._watchers.values()
-        }
+        self._connection = Connection(settings, thread, topics.status, subscriptions, self._receive)
         with ExitStack() as stack:
-            for watcher, publisher in publishers.items():
-                loop_thread.post(publisher.start)  # first, so that all else finds the topics known
+            for watcher in self._watchers.values():
+                publisher = Publisher(
+                    watcher, thread, self._connection, topics, discoverable=settings.discovery
+                )
+                thread.post(publisher.start)  # first, so that all else finds the topics known
                 stack.callback(watcher.subscribe(publisher.on_event))
             stack.enter_context(self._connection)
-            stack.enter_context(loop_thread)
+            stack.enter_context(thread)
             self._stack = stack.pop_all()
         return self
 

@@ -28,7 +28,7 @@ _GOODBYE_SECONDS = 2.0
 
 
 class Connection:
-    """Use it on the actor, where it also calls back. It never waits for the broker.
+    """Use it on `thread`, where it also calls back. It never waits for the broker.
 
     Everything goes at QoS 0 and nothing is saved up while the broker is away: states are sent
     again on connecting, and an event or command that came late would be a wrong one.
@@ -37,7 +37,7 @@ class Connection:
     def __init__(
         self,
         settings: MqttSettings,
-        loop_thread: LoopThread,
+        thread: LoopThread,
         status_topic: str,
         subscriptions: Mapping[str, SubscribeOptions],
         on_message: Callable[[MQTTMessage], None],
@@ -65,16 +65,13 @@ class Connection:
             client.tls_set_context(_verifying_context(settings.ca_file))
         client.will_set(status_topic, "offline", retain=True)
         client.reconnect_delay_set(max_delay=_MAX_RETRY_SECONDS)
-        client.on_connect = lambda _c, _u, _flags, reason, _p: loop_thread.post(
-            self._answered, reason
-        )
-        client.on_disconnect = lambda *_: loop_thread.post(self._dropped)
+        client.on_connect = lambda _c, _u, _flags, reason, _p: thread.post(self._answered, reason)
+        client.on_disconnect = lambda *_: thread.post(self._dropped)
         # paho passes no reason, but calls this while it is handling the error.
-        client.on_connect_fail = lambda *_: loop_thread.post(self._unreachable, sys.exception())
-        client.on_message = lambda _c, _u, message: loop_thread.post(on_message, message)
+        client.on_connect_fail = lambda *_: thread.post(self._unreachable, sys.exception())
+        client.on_message = lambda _c, _u, message: thread.post(on_message, message)
         client.message_callback_add(
-            status_topic,
-            lambda _c, _u, message: loop_thread.post(self._contradicted, message.payload),
+            status_topic, lambda _c, _u, message: thread.post(self._contradicted, message.payload)
         )
 
     def __enter__(self) -> Self:
@@ -84,7 +81,7 @@ class Connection:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Call it once the actor has stopped."""
+        """Call it once the thread has stopped."""
         self.send(self._status_topic, "offline", retain=True)
         self._client.disconnect()
         # Stopping waits for paho's thread, which a silent broker or name server can hold up.

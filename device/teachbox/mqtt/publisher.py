@@ -6,7 +6,7 @@ from itertools import islice
 from teachbox.live import events
 from teachbox.live.watcher import Watcher
 from teachbox.mqtt import discovery
-from teachbox.mqtt.connection import Connection
+from teachbox.mqtt.connection import Connection, Payload
 from teachbox.mqtt.ids import class_ids
 from teachbox.sync.state import SyncState
 from teachbox.util.loop_thread import LoopThread
@@ -17,19 +17,19 @@ _CONFIDENCE_STEP = 0.05
 
 
 class Publisher:
-    """All but `on_event` runs on the actor."""
+    """All but `on_event` runs on `thread`."""
 
     def __init__(
         self,
         watcher: Watcher,
-        loop_thread: LoopThread,
+        thread: LoopThread,
         connection: Connection,
         topics: discovery.Topics,
         *,
         discoverable: bool,
     ) -> None:
         self._watcher = watcher
-        self._loop_thread = loop_thread
+        self._thread = thread
         self._connection = connection
         self._topics = topics
         self._discoverable = discoverable
@@ -42,9 +42,7 @@ class Publisher:
 
     def start(self) -> None:
         watcher = self._watcher
-        self._connection.publish_retained(
-            self._topic("availability"), "online" if watcher.frame else "offline"
-        )
+        self._retain("availability", "online" if watcher.frame else "offline")
         self._report(events.SyncChanged(watcher.sync_state or SyncState()))
         self._label = watcher.label
         self._announce()
@@ -52,14 +50,14 @@ class Publisher:
 
     def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Reading):
-            self._loop_thread.post(self._report, event)
+            self._thread.post(self._report, event)
 
     def _report(self, event: events.Event) -> None:
         match event:
             case events.Changed(label=label, previous=previous, confidence=confidence):
                 before, self._id = self._id, self._ids.get(label or "")
                 self._label, self._confidence = label, confidence
-                self._keep_state()
+                self._publish_state()
                 renamed = before is not None and before == self._id and label != previous
                 if label is not None and not renamed:
                     self._send("recognised", label=label, confidence=round(confidence, 2))
@@ -72,15 +70,15 @@ class Publisher:
             case events.Fault(message=message):
                 self._send("fault", message=message)
             case events.SourceFound():
-                self._connection.publish_retained(self._topic("availability"), "online")
+                self._retain("availability", "online")
             case events.SourceLost():
-                self._connection.publish_retained(self._topic("availability"), "offline")
+                self._retain("availability", "offline")
             case events.ClassesChanged():
                 self._announce()
             case events.SyncChanged(state=state):
                 synced, self._syncs = self._syncs, state.status != "off"
                 if not (synced and state.status == "syncing"):  # or each round would add two rows
-                    self._connection.publish_retained(self._topic("sync"), asdict(state))
+                    self._retain("sync", asdict(state))
                 if synced != self._syncs:
                     self._announce()
 
@@ -89,7 +87,7 @@ class Publisher:
         watcher.refresh()  # so that the classes are as new as the ids' slots
         self._ids = class_ids(watcher.box.store, islice(watcher.classes, discovery.MAX_CLASSES))
         self._id = self._ids.get(self._label or "", self._id)
-        self._keep_state()
+        self._publish_state()
         if not self._discoverable:
             return
         configs = discovery.configs(
@@ -102,25 +100,26 @@ class Publisher:
         self._announced = set(configs)
 
     def _review_confidence(self) -> None:
-        self._loop_thread.after(_CONFIDENCE_SECONDS, self._review_confidence)
+        self._thread.after(_CONFIDENCE_SECONDS, self._review_confidence)
         reading = self._watcher.reading
         if reading is None or reading.label != self._label:
             return
         if abs(reading.confidence - self._confidence) >= _CONFIDENCE_STEP:
             self._confidence = reading.confidence
-            self._keep_state()
+            self._publish_state()
 
-    def _keep_state(self) -> None:
+    def _publish_state(self) -> None:
         state = {
             "label": self._label,
             "confidence": None if self._label is None else round(self._confidence, 2),
             "id": self._id,
             "text": discovery.state_text(self._label),
         }
-        self._connection.publish_retained(self._topic("state"), state)
+        self._retain("state", state)
 
     def _send(self, event_type: str, **fields: object) -> None:
-        self._connection.send(self._topic("event"), {"event_type": event_type, **fields})
+        topic = self._topics.of(self._watcher.name, "event")
+        self._connection.send(topic, {"event_type": event_type, **fields})
 
-    def _topic(self, leaf: str) -> str:
-        return self._topics.of(self._watcher.name, leaf)
+    def _retain(self, leaf: str, payload: Payload) -> None:
+        self._connection.publish_retained(self._topics.of(self._watcher.name, leaf), payload)

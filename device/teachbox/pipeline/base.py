@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 from numpy.typing import NDArray
 
 from teachbox.core.arrays import Vector, Vectors
+from teachbox.core.prediction import Prediction
 from teachbox.core.region import Region
 from teachbox.sources.base import Frame
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-    from teachbox.core.prediction import Prediction
 
 # A file or its bytes, a picture, a vector, sound at 16 kHz, or sound with its rate.
 Item: TypeAlias = "str | PathLike[str] | bytes | Image | NDArray[Any] | tuple[NDArray[Any], int]"
@@ -22,7 +21,7 @@ Item: TypeAlias = "str | PathLike[str] | bytes | Image | NDArray[Any] | tuple[ND
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    """One look at the world: a picture at the model's size, or a window of sound."""
+    """One input of the model, with its embedding: a resized picture, or a window of sound."""
 
     data: NDArray[Any]
     vector: Vector | None  # None for silence; the very same object again while a scene is still
@@ -59,7 +58,7 @@ class Recorder(Protocol):
 class Smoother(Protocol):
     """Steadies the answers of one unbroken run."""
 
-    def update(self, sample: Sample, prediction: "Prediction | None") -> Decision:
+    def update(self, sample: Sample, prediction: Prediction | None) -> Decision:
         """`prediction` is None for silence, and while nothing has been taught."""
 
 
@@ -78,11 +77,11 @@ class Modality(Protocol):
 
     def smoother(self) -> Smoother: ...
 
-    def verdict(self, answers: Iterable[tuple[Sample, "Prediction"]]) -> "Prediction | None":
+    def verdict(self, answers: Iterable[tuple[Sample, Prediction]]) -> Prediction | None:
         """One answer for a whole video or clip, in bounded memory; None if there were none."""
 
     def augment(self, burst: Sequence[Sample], *, known: int, rotate: bool) -> Sequence[Vectors]:
-        """Per sample, the vectors to store: its own first, then any variations of it.
+        """Per sample, the vectors to store: its own first, then any augmented views.
 
         `known` counts the bursts that its class already has.
         """

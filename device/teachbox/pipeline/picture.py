@@ -1,4 +1,4 @@
-"""Seeing."""
+"""The modality for pictures and video."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What the machinery of files, tail and scan needs from a decision rule."""
+"""What the index needs from a decision rule."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from teachbox.scan.layout import ScanResult
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
+Scan: TypeAlias = Callable[[Floats], ScanResult]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,13 +30,13 @@ class RuleParams:
 
 
 class Encoded(NamedTuple):
-    """Floats in byte steps, which the machinery rounds and clips."""
+    """Floats in byte steps, which the index rounds and clips."""
 
     codes: Floats  # what the kernel compares: within ±levels(d), or twice that for a query
-    aux_codes: Floats  # anything else, within ±127 for a row; see Found.sketches
+    aux_codes: Floats  # anything else, within ±127 for a row; see ScanResult.aux_codes
 
 
-class Probes(NamedTuple):
+class CalibrationQueries(NamedTuple):
     """Some examples of the fitted store, as they were seen, encoded as queries."""
 
     codes: Floats
@@ -67,9 +68,7 @@ class Rule(Protocol):
     def encode_query(self, vectors: Vector | Vectors) -> Encoded:
         """One query, or a row for each of many."""
 
-    def class_terms(
-        self, class_stats: Vectors, probes: Probes, scan: Callable[[Floats], ScanResult]
-    ) -> Vectors:
+    def class_terms(self, class_stats: Vectors, queries: CalibrationQueries, scan: Scan) -> Vectors:
         """[class, a few]: the terms that `score` needs. `scan` searches just these classes."""
 
     def score(self, query: Encoded, found: ScanResult, terms: Vectors) -> Scores: ...
@@ -84,7 +83,5 @@ class InstanceRule(Rule):
     def encode_rows(self, batch: Batch, class_stats: Vectors) -> Encoded:
         return self.encode_query(batch.vectors)
 
-    def class_terms(
-        self, class_stats: Vectors, probes: Probes, scan: Callable[[Floats], ScanResult]
-    ) -> Vectors:
+    def class_terms(self, class_stats: Vectors, queries: CalibrationQueries, scan: Scan) -> Vectors:
         return class_stats

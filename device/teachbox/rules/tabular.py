@@ -72,13 +72,8 @@ class Tabular(InstanceRule):
         np.fill_diagonal(gaps, np.inf)
         between = np.median(gaps.min(axis=1)) if len(means) > 1 else (limit / 2) ** 2
         # Two draws of a class lie twice its spread apart; with few coordinates, that varies much.
-        widest_gap = max(within_variance * (4 + 16 / len(origin)), between / 4, len(origin))
-        return {
-            "origin": origin,
-            "gains": gains,
-            "spread": within_variance,
-            "widest_gap": widest_gap,
-        }
+        max_gap = max(within_variance * (4 + 16 / len(origin)), between / 4, len(origin))
+        return {"origin": origin, "gains": gains, "spread": within_variance, "widest_gap": max_gap}
 
     def encode_query(self, vectors: Vector | Vectors) -> Encoded:
         return Encoded((vectors - self._origin) * self._gains, vectors[..., :0])

@@ -18,12 +18,12 @@ _BATCH_ROWS = 512
 
 
 class Batch(NamedTuple):
-    """Rows in the corpus's order. Each view of each example is one row."""
+    """Rows in the training set's order: one for each example, and one for each augmented view."""
 
     vectors: Vectors
     classes: Indices
-    bursts: Indices  # numbered through the whole corpus
-    views: Indices  # 0 for an example as it was seen, then its variations
+    bursts: Indices  # numbered through the whole training set
+    views: Indices  # 0 for an example as it was seen, then its augmented views
 
 
 class TrainingSet:

@@ -24,9 +24,8 @@ class Vote(InstanceRule):
         """One step for all coordinates keeps distances true; each has its own origin."""
         low, high = training_set.extremes()
         if params.model.dimension >= _FEW_COORDINATES:
-            middle, max_abs = _ordinary_range(
-                training_set.sample(_SAMPLE_ROWS).vectors.astype(np.float64)
-            )
+            sample = training_set.sample(_SAMPLE_ROWS).vectors.astype(np.float64)
+            middle, max_abs = _ordinary_range(sample)
             low, high = np.maximum(low, middle - max_abs), np.minimum(high, middle + max_abs)
         width = (high - low).max() or np.abs(high).max() or 1.0
         gain = 2 * levels(params.model.dimension) / width

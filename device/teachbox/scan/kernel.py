@@ -31,9 +31,7 @@ def _scan_tiles(
     pairs: NDArray[np.int32],  # the query's int16 coordinates, two by two
     bounds: NDArray[np.int64],  # [segment + 1]
     first_only: int,  # a mask; were it a constant, LLVM would fold away the multiply-add
-    least: NDArray[
-        np.int32
-    ],  # [k, segment, lane]: the running minima; MAX_DISTANCE before and after
+    least: NDArray[np.int32],  # [k, segment, lane]: running minima; MAX_DISTANCE before and after
     marks: NDArray[np.uint8],  # [segment, lane]: the tile in which each was met
     distances: NDArray[np.int32],  # [class, segment, k], ascending; updated
     rows: NDArray[np.int32],  # [class, segment]: the first row at the smallest distance; updated

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 LANES = 64  # rows in a tile
 BAND = 128 * LANES  # rows that are dealt to the lanes together; a tile's step must fit a byte
 MAX_DISTANCE = 2**31 - 1  # the distance of a neighbour that does not exist
-DELETED = -1  # the owner of a row that no longer counts
+DELETED = -1  # the class id of a row that no longer counts
 
-_MOST_SKETCHES = 20
+_MAX_AUX_ROWS = 20
 
 
 def levels(dimension: int) -> int:
@@ -70,7 +70,7 @@ def pack(
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """Rows that were encoded together: those of a segment file, or a piece of the tail."""
+    """Rows that were encoded together: those of a segment file, or of one incremental update."""
 
     tiles: NDArray[np.int8]
     aux_codes: NDArray[np.int8]  # [row, any width]: whatever else the rule keeps of each
@@ -82,9 +82,7 @@ class Block:
 class ScanResult(NamedTuple):
     """What one scan finds."""
 
-    distances: NDArray[
-        np.int32
-    ]  # [class, segment, k]: squared, ascending, MAX_DISTANCE past the last
+    distances: NDArray[np.int32]  # [class, segment, k]: squared, ascending; MAX_DISTANCE pads
     rows: NDArray[np.int32]  # [class, segment]: the nearest row, counted through the blocks
     blocks: Sequence[Block]
 
@@ -102,7 +100,7 @@ class ScanResult(NamedTuple):
     def aux_codes(self, class_id: int) -> NDArray[np.int8]:
         """Those of a class's rows that were the nearest in the most segments."""
         rows = self.rows[class_id]
-        if len(rows) > _MOST_SKETCHES:
+        if len(rows) > _MAX_AUX_ROWS:
             distinct, wins = np.unique(rows, return_counts=True)
-            rows = distinct[np.argsort(-wins, kind="stable")[:_MOST_SKETCHES]]
+            rows = distinct[np.argsort(-wins, kind="stable")[:_MAX_AUX_ROWS]]
         return self.gather("aux_codes", rows)

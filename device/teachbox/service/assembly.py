@@ -1,4 +1,4 @@
-"""From a config to a station with everything attached."""
+"""From a config to a runner with everything attached."""
 
 import os
 import sys
@@ -45,7 +45,7 @@ def assemble(
     for settings, watcher in pairs:
         _attach_to_watcher(watcher, settings, stack)
     attach_to_runner(runner, config, stack)
-    # Entered last, so that it stops first and its listeners hear its last events.
+    # Entered last, so that it stops first and its listeners get its last events.
     return stack.enter_context(runner)
 
 

@@ -57,15 +57,15 @@ class Microphone:
     ) -> Generator[Sound | None, None, None]:
         """Reads only what is there, since a read that waits for a dead device never returns."""
         most = round(2 * seconds * resample.rate)  # a device with no clock always has more
-        heard = time.monotonic()
-        while time.monotonic() - heard < timeout:
+        last_read = time.monotonic()
+        while time.monotonic() - last_read < timeout:
             time.sleep(seconds)
             if available := stream.read_available:
                 samples, overflowed = stream.read(min(available, most))
                 if overflowed:
                     yield None
                 yield resample(samples)
-                heard = time.monotonic()
+                last_read = time.monotonic()
         raise SourceError(f"No sound is coming from {self.name}.")
 
     def _find_again(self) -> dict[str, Any]:

@@ -18,13 +18,13 @@ Capture: TypeAlias = Picture | Sound | Callable[[], Picture | None]
 # when it is closed, and raises SourceError when the device fails.
 Connect: TypeAlias = Callable[[], Generator[Capture | None, None, None]]
 
-_GAP_INTERVAL = 0.5  # seconds
+_MISSING_INTERVAL = 0.5  # seconds
 _LONGEST_START = 15.0  # seconds for which a device that is still opening is not called lost
 _FIRST_RETRY, _LAST_RETRY = 0.25, 4.0  # seconds
 # In timeouts, of silence from the device:
 OPENING = 4  # what a connection may take to open
 _HUNG = OPENING + 2  # its thread is left behind, and another tries
-_HOPELESS = 20  # the hung thread must be holding the device, which only an exit will free
+_FATAL = 20  # the hung thread must be holding the device, which only an exit will free
 
 
 class _Arrival(NamedTuple):
@@ -56,14 +56,14 @@ class LiveSource:
         self._reader: threading.Thread | None = None
         self._hung: list[threading.Thread] = []
         self._active = 0.0  # when the reader last showed life
-        self._heard = 0.0  # when the device last did
+        self._last_capture = 0.0
         self._failure: str | None = None
         self._closed = False
 
     def __iter__(self) -> Iterator[Frame | MissingFrame]:
-        due = self._heard = time.monotonic()
-        # When the next Gap is owed, if no frame comes.
-        patience = due + min(OPENING * self._timeout, _LONGEST_START)
+        due = self._last_capture = time.monotonic()
+        # When the next MissingFrame is owed, if no frame comes.
+        deadline = due + min(OPENING * self._timeout, _LONGEST_START)
         last_run = None
         reported = False
         while True:
@@ -72,7 +72,7 @@ class LiveSource:
                     return
                 self._keep_reading()
                 if not (self._waiting or (self._failure and not reported)):
-                    self._changed.wait(min(patience - time.monotonic(), _GAP_INTERVAL))
+                    self._changed.wait(min(deadline - time.monotonic(), _MISSING_INTERVAL))
                 if self._closed:
                     return
                 arrival = self._waiting.popleft() if self._waiting else None
@@ -86,11 +86,11 @@ class LiveSource:
                     # Keeps to the beat through jitter, but never hurries to catch up.
                     due = max(due + self._interval, now + self._interval / 2)
                     ready = max(due, time.monotonic())
-                    patience = max(arrival.time + self._timeout, ready + _GAP_INTERVAL)
+                    deadline = max(arrival.time + self._timeout, ready + _MISSING_INTERVAL)
                     continue
-            if now >= patience or (failure and not reported):
+            if now >= deadline or (failure and not reported):
                 yield MissingFrame(failure or f"Nothing usable is coming from {self.name}.")
-                last_run, reported, patience = None, True, now + _GAP_INTERVAL
+                last_run, reported, deadline = None, True, now + _MISSING_INTERVAL
 
     def close(self) -> None:
         with self._changed:
@@ -104,7 +104,7 @@ class LiveSource:
     def _keep_reading(self) -> None:
         now = time.monotonic()
         self._hung = [thread for thread in self._hung if thread.is_alive()]
-        if self._hung and now - self._heard > _HOPELESS * self._timeout:
+        if self._hung and now - self._last_capture > _FATAL * self._timeout:
             raise SourceError(f"The driver of {self.name} hangs; start teachbox again to free it.")
         if self._reader and now - self._active > _HUNG * self._timeout + _LAST_RETRY:
             self._hung.append(self._reader)
@@ -129,7 +129,7 @@ class LiveSource:
                         # What ends a stall may be old: FFmpeg lets go of a last frame as it fails.
                         if not self._deliver(capture if time.monotonic() < expiry else None):
                             return
-                        pause, expiry = _FIRST_RETRY, self._heard + self._timeout
+                        pause, expiry = _FIRST_RETRY, self._last_capture + self._timeout
             except SourceError as error:
                 failure = str(error)
             except Exception as error:  # its text may quote an address, password and all
@@ -149,7 +149,7 @@ class LiveSource:
         with self._changed:
             if self._dismissed():
                 return False
-            self._active = self._heard = time.monotonic()
+            self._active = self._last_capture = time.monotonic()
             self._failure = None
             if capture is None:
                 self._run += 1
@@ -157,6 +157,6 @@ class LiveSource:
             if 0 < self._backlog == len(self._waiting):
                 self._waiting.clear()
                 self._run += 1
-            self._waiting.append(_Arrival(capture, self._heard, self._run))
+            self._waiting.append(_Arrival(capture, self._last_capture, self._run))
             self._changed.notify_all()
             return True

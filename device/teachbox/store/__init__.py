@@ -1,4 +1,4 @@
-"""The catalogue: the truth about what has been taught."""
+"""What has been taught, in an SQLite catalogue from which all else is derived."""
 
 from teachbox.store.records import Burst, Example, NewExample, Take, Undone
 from teachbox.store.store import Store

@@ -1,4 +1,4 @@
-"""Which key, button or pin stands for which class. A slot follows its class through renames."""
+"""Which slot (a key, button or config name) stands for which class, even after renames."""
 
 import sqlite3
 from collections import Counter

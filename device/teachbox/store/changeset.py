@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 MAX_VIEWS = 256
 MAX_EXAMPLE_BYTES = 2 << 20
-MAX_STATES = 1 << 14  # in a parcel
+MAX_STATES = 1 << 14  # in a changeset
 LAST_TIME = 2**34  # in the year 2514, so that any calendar can show it
 
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**62)]
@@ -86,11 +86,11 @@ def check_states(states: list[ExampleState]) -> None:
     labels = set()
     for state in states:
         if state.purged:
-            sound = state == ExampleState(state.id, "", "", "", True, "", 0, False)
+            valid = state == ExampleState(state.id, "", "", "", True, "", 0, False)
         else:
-            sound = bool(state.deleted_stamp) and (state.size > 0 or not state.media)
+            valid = bool(state.deleted_stamp) and (state.size > 0 or not state.media)
             labels |= {state.label, state.first_label}
-        if not sound:
+        if not valid:
             raise InputError("An example's state contradicts itself.")
     for label in labels:
         check_label(label)
@@ -117,9 +117,8 @@ def checked_changeset(
     for body in bodies:
         check_body(body, codec.vector_size)
     codec.check(b"".join(body.codes for body in bodies))
-    return Changeset(
-        states, {state.id: body for state, body in zip(announced, bodies, strict=True)}
-    )
+    ids = (state.id for state in announced)
+    return Changeset(states, dict(zip(ids, bodies, strict=True)))
 
 
 def insert_body(db: sqlite3.Connection, number: int, body: ExampleData, vector_size: int) -> None:

@@ -1,4 +1,4 @@
-"""Taking examples out of a store, a parcel at a time."""
+"""Taking examples out of a store, a changeset at a time."""
 
 import sqlite3
 from collections import deque
@@ -8,7 +8,7 @@ from teachbox.errors import InputError
 from teachbox.store.changeset import MAX_STATES, Changeset, Cursor, ExampleData, ExampleState, Want
 from teachbox.store.store import Store
 
-CHANGESET_BYTES = 2 << 20  # a parcel ends with the take that passes this, or within it at double
+CHANGESET_BYTES = 2 << 20  # one ends with the take that passes this, or within it at double
 STATE_BYTES = 2 * CHANGESET_BYTES // MAX_STATES  # what a state counts as
 
 

@@ -83,7 +83,7 @@ class Database:
                 try:
                     db.execute("PRAGMA journal_mode = WAL")
                     return
-                except sqlite3.OperationalError as error:  # this pragma won't wait for a rival
+                except sqlite3.OperationalError as error:  # this pragma won't wait for a lock
                     if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                         raise
                     time.sleep(0.01)

@@ -11,7 +11,7 @@ from teachbox.store.changeset import Changeset, ExampleState, Want, insert_body
 from teachbox.store.clock import begin_change, clock_of, latest_change
 from teachbox.store.store import Store
 
-_RESTORE_LEAP = 1 << 20  # of the clock, past any edits that this device has yet to hear of
+_RESTORE_LEAP = 1 << 20  # of the clock, past any edits that this device has yet to receive
 
 
 class _LocalState(NamedTuple):
@@ -42,13 +42,13 @@ class _LocalState(NamedTuple):
         return Want(state.id, body, state.media) if news and not self.purged else None
 
 
-_NOTHING = _LocalState(0, "", "", "", "", False, False, False, False)
+_ABSENT = _LocalState(0, "", "", "", "", False, False, False, False)
 
 
 def wants_for(store: Store, states: Iterable[ExampleState]) -> list[Want]:
     """What this store lacks of what another has."""
     with store.database.reading() as db:
-        return [want for state in states if (want := _held(db, state.id).want(state))]
+        return [want for state in states if (want := _local_state(db, state.id).want(state))]
 
 
 def merge(store: Store, changesets: Iterable[Changeset], *, restore: bool = False) -> int:
@@ -70,7 +70,7 @@ def merge(store: Store, changesets: Iterable[Changeset], *, restore: bool = Fals
 
 def merge_within(store: Store, db: sqlite3.Connection, changeset: Changeset) -> set[str]:
     """Merge as part of a transaction, and return the ids that changed."""
-    news = [(s, held) for s in changeset.states if (held := _held(db, s.id)).want(s)]
+    news = [(s, local) for s in changeset.states if (local := _local_state(db, s.id)).want(s)]
     if not news:
         return set()
     newest = max(max(state.label_stamp, state.deleted_stamp) for state, _ in news)
@@ -78,20 +78,20 @@ def merge_within(store: Store, db: sqlite3.Connection, changeset: Changeset) -> 
     renamed: Counter[Renamed] = Counter()
     renamed_before_arrival: Counter[Renamed] = Counter()
     purged = []
-    for state, held in news:
-        number = _merge_state(db, state, held, change.sequence)
+    for state, local in news:
+        number = _merge_state(db, state, local, change.sequence)
         if state.purged:
             purged.append(number)
         elif body := changeset.bodies.get(state.id):
-            if not held.body:
+            if not local.body:
                 insert_body(db, number, body, store.codec.vector_size)
-            elif body.media and not held.media:
+            elif body.media and not local.media:
                 db.execute("INSERT INTO media VALUES (?, ?)", [number, body.media])
-        if held.older_label(state) and not state.deleted:
-            if held is _NOTHING and state.label != state.first_label:
+        if local.older_label(state) and not state.deleted:
+            if local is _ABSENT and state.label != state.first_label:
                 first = state.first_label
                 renamed_before_arrival[Renamed(first, first, state.label)] += 1
-            renamed.update(_rename(held, state))
+            renamed.update(_rename(local, state))
     if purged:
         purge.erase(db, purged, change)
         undo.drop_purged(db)
@@ -101,29 +101,32 @@ def merge_within(store: Store, db: sqlite3.Connection, changeset: Changeset) -> 
 
 
 def _restore(db: sqlite3.Connection, changeset: Changeset, action: int) -> set[str]:
-    """Stamp afresh the live examples of a merged parcel, and return the ids that this alters."""
-    live = [(s, held) for s in changeset.states if s.size and not (held := _held(db, s.id)).purged]
+    """Stamp afresh the live examples of a merged changeset, and return the ids that this alters."""
+    pairs = ((state, _local_state(db, state.id)) for state in changeset.states if state.size)
+    live = [(state, local) for state, local in pairs if not local.purged]
     change = begin_change(db, after_clock=latest_change(db).clock + _RESTORE_LEAP)
-    undo.relabel(db, action, change, [(h.number, s.label, s.first_label) for s, h in live])
-    undo.set_deleted(db, action, change, [held.number for _, held in live], False)
-    follow_examples(db, Counter(rename for state, held in live for rename in _rename(held, state)))
-    return {state.id for state, held in live if held.deleted or held.label != state.label}
+    undo.relabel(db, action, change, [(at.number, s.label, s.first_label) for s, at in live])
+    undo.set_deleted(db, action, change, [local.number for _, local in live], False)
+    follow_examples(
+        db, Counter(rename for state, local in live for rename in _rename(local, state))
+    )
+    return {state.id for state, local in live if local.deleted or local.label != state.label}
 
 
-def _held(db: sqlite3.Connection, example: str) -> _LocalState:
+def _local_state(db: sqlite3.Connection, example: str) -> _LocalState:
     row = db.execute(
         "SELECT number, label_stamp, label, first_label, deleted_stamp, deleted, purged,"
         " take IS NOT NULL, number IN (SELECT number FROM media) FROM examples WHERE id = ?",
         [example],
     ).fetchone()
-    return _LocalState._make(row) if row else _NOTHING
+    return _LocalState._make(row) if row else _ABSENT
 
 
 def _merge_state(
-    db: sqlite3.Connection, state: ExampleState, held: _LocalState, sequence: int
+    db: sqlite3.Connection, state: ExampleState, local: _LocalState, sequence: int
 ) -> int:
-    labelled = state if held.older_label(state) else held
-    flagged = state if held.older_deleted(state) else held
+    labelled = state if local.older_label(state) else local
+    flagged = state if local.older_deleted(state) else local
     labelling = (labelled.label, labelled.first_label, labelled.label_stamp)
     [(number,)] = db.execute(
         "INSERT INTO examples (id, sequence, label, first_label, label_stamp, deleted,"
@@ -135,8 +138,8 @@ def _merge_state(
     return int(number)
 
 
-def _rename(held: _LocalState, state: ExampleState) -> list[Renamed]:
+def _rename(local: _LocalState, state: ExampleState) -> list[Renamed]:
     """The rename between two states, if any; moving an example changes its first label too."""
-    if held.first_label == state.first_label and held.label != state.label:
-        return [Renamed(state.first_label, held.label, state.label)]
+    if local.first_label == state.first_label and local.label != state.label:
+        return [Renamed(state.first_label, local.label, state.label)]
     return []

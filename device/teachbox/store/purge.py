@@ -7,7 +7,7 @@ from teachbox.errors import StoreError
 from teachbox.store.clock import Change
 from teachbox.store.database import SEGMENTS, Database, read_setting, write_setting
 
-_ERASED, _SCRUBBED = "erased", "scrubbed"  # settings, each the sequence number of a purge
+_ERASED, _REWRITTEN = "erased", "scrubbed"  # settings: the sequence number of a purge
 
 
 def erase(db: sqlite3.Connection, numbers: Sequence[int], change: Change) -> None:
@@ -32,7 +32,7 @@ def finish_purge(database: Database) -> None:
     """Rewrite the files if an erasure is outstanding, even one from before a power cut."""
     with database.reading() as db:
         erased = last_erasure(db)
-        if erased <= (read_setting(db, _SCRUBBED) or 0):
+        if erased <= (read_setting(db, _REWRITTEN) or 0):
             return
     try:
         for segment in (database.folder / SEGMENTS).glob("*"):
@@ -47,7 +47,7 @@ def finish_purge(database: Database) -> None:
             "until `teachbox purge` is run with the store idle and room for a second copy of it."
         ) from error
     with database.writing() as db:
-        write_setting(db, _SCRUBBED, erased)
+        write_setting(db, _REWRITTEN, erased)
 
 
 def _empty_log(db: sqlite3.Connection) -> None:

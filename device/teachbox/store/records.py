@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class NewExample:
-    vectors: "Vectors"  # as it was seen, then any variations of it
+    vectors: "Vectors"  # as it was seen, then any augmented views
     media: bytes | None = None  # its crop or clip
 
 

@@ -18,7 +18,7 @@ class Entry(NamedTuple):
     label: str
     take: str
     burst: str
-    views: int
+    views: int  # how many vectors it has: its own, then any augmented ones
     checksum: int
 
 

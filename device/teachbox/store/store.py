@@ -199,9 +199,8 @@ class Store:
                     continue
                 origin = (take, _new_id(), taught, str(region), burst.source)
                 for example in burst.examples:
-                    body = ExampleData(
-                        *origin, self.codec.encode(example.vectors), example.media or b""
-                    )
+                    codes = self.codec.encode(example.vectors)
+                    body = ExampleData(*origin, codes, example.media or b"")
                     check_body(body, self.codec.vector_size)
                     [(number,)] = db.execute(
                         "INSERT INTO examples (id, sequence, label, first_label, label_stamp,"
@@ -262,7 +261,7 @@ class Store:
             undo.clear(db)
 
     def purge(self) -> int:
-        """Erase every forgotten example for good, and the undo journal with them."""
+        """Erase every forgotten example for good, and the undo log with them."""
         with self.database.writing() as db:
             forgotten = db.execute("SELECT number FROM examples WHERE deleted AND NOT purged")
             if numbers := [number for (number,) in forgotten]:

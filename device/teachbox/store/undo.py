@@ -13,7 +13,7 @@ from teachbox.store.database import read_setting, write_setting
 from teachbox.store.records import Undone
 
 UNDO_DEPTH = 1000
-REGION = "region"  # a setting that teaching moves, and which is journalled like a slot
+REGION = "region"  # a setting that teaching moves, and which undo restores like a binding
 
 
 def begin_action(
@@ -44,7 +44,7 @@ def retitle(db: sqlite3.Connection, action: int, summary: str) -> None:
 
 
 def note_taught(db: sqlite3.Connection, action: int, change: Change) -> None:
-    """Journal new examples as if they had been deleted until now."""
+    """Record new examples as if they had been deleted until now."""
     db.execute(
         "INSERT INTO effects SELECT ?, number, 'deleted', ?, 1, NULL, ? FROM examples"
         " WHERE sequence = ?",
@@ -120,7 +120,7 @@ def clear(db: sqlite3.Connection) -> None:
 
 
 def drop_purged(db: sqlite3.Connection) -> None:
-    """Erase what the journal says of purged examples. Emptied actions still take their turn."""
+    """Erase what the undo log says of purged examples. Emptied actions still take their turn."""
     actions = db.execute(
         "DELETE FROM effects WHERE (SELECT purged FROM examples WHERE number = effects.number)"
         " RETURNING action"

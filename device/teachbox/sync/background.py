@@ -23,7 +23,7 @@ PEER_SECONDS = 0.5  # between calls to a paired device
 
 _POLL_SECONDS = 0.25  # between looks at the store itself
 _LONGEST_WAIT, _LONGEST_PEER_WAIT = 900, 30
-_PARTING_SECONDS = 2
+_SHUTDOWN_SECONDS = 2
 
 
 @dataclass(slots=True)
@@ -36,7 +36,7 @@ class _Worker:
 class Syncer:
     """A thread for each remote, so that one which hangs delays no other.
 
-    `on_state` hears each change of state, on one of those threads.
+    `on_state` gets each change of state, on one of those threads.
     """
 
     def __init__(
@@ -62,7 +62,7 @@ class Syncer:
         self._supervisor.join()
         for worker in self._workers.values():
             worker.stop.set()
-        deadline = time.monotonic() + _PARTING_SECONDS
+        deadline = time.monotonic() + _SHUTDOWN_SECONDS
         for worker in self._workers.values():
             worker.thread.join(max(0, deadline - time.monotonic()))
 
@@ -105,7 +105,7 @@ class Syncer:
                 sequence = self._sequence()
                 if self._sync(remote, worker):
                     failures = 0
-                    self._rest(worker, interval, sequence)
+                    self._idle(worker, interval, sequence)
                 else:
                     failures += 1
                     worker.stop.wait(back_off(failures, longest))
@@ -122,7 +122,7 @@ class Syncer:
         self._report(worker, next(iter(counts.problems), ""), counts)
         return True
 
-    def _rest(self, worker: _Worker, seconds: float, sequence: int | None) -> None:
+    def _idle(self, worker: _Worker, seconds: float, sequence: int | None) -> None:
         """Until the time is up or the store has changed."""
         deadline = time.monotonic() + seconds
         while not worker.stop.wait(_POLL_SECONDS):

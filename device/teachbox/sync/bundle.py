@@ -55,7 +55,7 @@ _Bodies = Annotated[list[ExampleData], msgspec.Meta(max_length=MAX_STATES)]
 def write_bundle(
     model: ModelIdentity, changesets: Iterable[tuple[Changeset, bool]]
 ) -> Generator[bytes, None, None]:
-    """A bundle's bytes, from parcels that each say whether they are the last."""
+    """A bundle's bytes, from changesets that each say whether they are the last."""
     digest = _MAGIC + _NUMBER.pack(FORMAT)
     yield digest
 
@@ -72,7 +72,7 @@ def write_bundle(
 
 
 def small_bundle(model: ModelIdentity, changeset: Changeset) -> bytes:
-    """A bundle of one parcel, as sync uses."""
+    """A bundle of one changeset, as sync uses."""
     return b"".join(write_bundle(model, [(changeset, True)]))
 
 
@@ -108,7 +108,7 @@ class BundleReader:
     def only_changeset(
         self, worth_reading: Callable[[list[ExampleState]], bool] | None = None
     ) -> Changeset:
-        """The parcel of a small bundle; without its bodies if they are not worth reading."""
+        """The changeset of a small bundle; without its bodies if they are not worth reading."""
         contents = self._contents()
         if not contents.last:
             raise BundleError(f"The bundle {self._name} is an export; import it instead.")
@@ -121,7 +121,7 @@ class BundleReader:
         with self._checking():
             contents = self._frame(_Contents)
             if not (contents.states or contents.last):
-                raise InputError("A parcel is empty.")
+                raise InputError("A changeset is empty.")
             check_states(contents.states)
         return contents
 

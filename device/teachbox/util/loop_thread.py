@@ -16,7 +16,7 @@ class LoopThread:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name=name, daemon=True)
         self.now = self._loop.time  # time.monotonic
-        self.at = self._loop.call_at  # these two are only for calls that the actor is making
+        self.at = self._loop.call_at  # these two are only for use on the thread itself
         self.after = self._loop.call_later
 
     def __enter__(self) -> Self:

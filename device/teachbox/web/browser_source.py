@@ -26,14 +26,14 @@ class BrowserSource:
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
         self._sender = ""
-        self._heard = -math.inf
+        self._last_push = -math.inf
         self._resampler: Resampler | None = None
         self._lock = threading.Lock()
 
     def push(self, sender: str, body: bytes, rate: int) -> None:
         """Process a picture file, or a block of 16-bit mono sound at this rate."""
         with self._lock:
-            continues = time.monotonic() - self._heard < _QUIET_SECONDS
+            continues = time.monotonic() - self._last_push < _QUIET_SECONDS
             if continues and sender != self._sender:
                 raise web.HTTPConflict(text="Another phone is the source now.")
             arrived = time.monotonic()
@@ -42,7 +42,7 @@ class BrowserSource:
             else:
                 frame = Frame(load_picture(body, size=_ENOUGH_DETAIL), arrived, continues=continues)
             self._watcher.push(frame)
-            self._sender, self._heard = sender, time.monotonic()
+            self._sender, self._last_push = sender, time.monotonic()
 
     def _sound(self, body: bytes, rate: int, continues: bool) -> Sound:
         from teachbox.media.sound import Resampler  # loads FFmpeg

@@ -29,14 +29,14 @@ _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 class Monitor:
     def __init__(self, runner: Runner, contexts: Sequence[WatcherContext]) -> None:
         self._runner = runner
-        self._views = contexts
-        self._heard: Counter[tuple[str, type, str | None]] = Counter()
+        self._contexts = contexts
+        self._counts: Counter[tuple[str, type, str | None]] = Counter()
 
     def on_event(self, name: str, event: events.Event) -> None:
         if isinstance(event, events.Changed):
-            self._heard[name, events.Changed, event.label] += 1
+            self._counts[name, events.Changed, event.label] += 1
         elif isinstance(event, events.Verdict | events.Fault):
-            self._heard[name, type(event), None] += 1
+            self._counts[name, type(event), None] += 1
 
     async def health(self, request: web.Request) -> web.Response:
         healthy = self._runner.healthy
@@ -44,7 +44,7 @@ class Monitor:
 
     async def metrics(self, request: web.Request) -> web.Response:
         samples = defaultdict(list)
-        for context in self._views:
+        for context in self._contexts:
             for metric, label, value in self._measure(context):
                 tags = f'watcher="{context.watcher.name}"'
                 tags += f',label="{label.translate(_ESCAPES)}"' if label else ""
@@ -63,11 +63,11 @@ class Monitor:
         yield "frame_rate", None, round(watcher.frame_rate, 2)
         yield "source_up", None, watcher.frame is not None
         yield "confidence", None, round(reading.confidence, 4) if reading else 0
-        yield "verdicts_total", None, self._heard[watcher.name, events.Verdict, None]
-        yield "faults_total", None, self._heard[watcher.name, events.Fault, None]
+        yield "verdicts_total", None, self._counts[watcher.name, events.Verdict, None]
+        yield "faults_total", None, self._counts[watcher.name, events.Fault, None]
         yield "viewers", None, context.viewers
         yield "previews_total", None, context.preview.encoded
         for label, examples in watcher.classes.items():
             yield "class_examples", label, examples
             yield "class_active", label, label == watcher.label
-            yield "events_total", label, self._heard[watcher.name, events.Changed, label]
+            yield "events_total", label, self._counts[watcher.name, events.Changed, label]

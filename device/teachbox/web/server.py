@@ -20,7 +20,7 @@ from teachbox.live.runner import Runner
 from teachbox.web.addresses import own_names, page_address
 from teachbox.web.api import editing, files, gallery, serialisers, sync, teaching, watching
 from teachbox.web.api.context import WatcherContext
-from teachbox.web.api.requests import plain_errors, reply
+from teachbox.web.api.requests import json_errors, reply
 from teachbox.web.auth import add_safety_headers, guard
 from teachbox.web.credentials import Credentials
 from teachbox.web.login_link import Site, announced
@@ -31,7 +31,7 @@ _STATIC = Path(__file__).with_name("static")
 _SPARE_PORTS = 10  # tried in order, so that a second run's link stays the same too
 
 # aiohttp quotes a malformed request when it logs one, and that may hold the token.
-_UNHEARD = logging.Logger("teachbox.web.http", logging.CRITICAL)
+_SILENT_LOG = logging.Logger("teachbox.web.http", logging.CRITICAL)
 
 
 @contextmanager
@@ -65,7 +65,7 @@ def application(
         for context in contexts:
             context.closing = True
 
-    app = web.Application(middlewares=[plain_errors, guard(credentials, own_names(settings))])
+    app = web.Application(middlewares=[json_errors, guard(credentials, own_names(settings))])
     app.on_response_prepare.append(add_safety_headers)
     app.on_shutdown.append(end_streams)
     app.router.add_get("/", page)
@@ -78,8 +78,8 @@ def application(
             for api in watching, teaching, editing, gallery, files, sync:
                 api.routes.mount(app.router, context)
             app.router.add_post(f"/sync/{context.watcher.name}", partial(sync.answer_peer, context))
-            tally = partial(monitor.on_event, context.watcher.name)
-            for listener in context.moments.on_event, context.preview.on_event, tally:
+            count = partial(monitor.on_event, context.watcher.name)
+            for listener in context.moments.on_event, context.preview.on_event, count:
                 subscriptions.callback(context.watcher.subscribe(listener))
         yield app
 
@@ -111,7 +111,7 @@ def _running(
         runner = web.AppRunner(
             app,
             access_log=None,
-            logger=_UNHEARD,
+            logger=_SILENT_LOG,
             auto_decompress=False,
             keepalive_timeout=75,
             shutdown_timeout=0.5,

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 from teachbox.core.prediction import Prediction
 from teachbox.pipeline.base import Decision, Sample
-from teachbox.pipeline.sound.windows import ASIDE, Kind, SoundSample, Window
+from teachbox.pipeline.sound.windows import NEGLIGIBLE, Kind, SoundSample, Window
 
 # An event must be surer than a clip's label, since all day's sounds get a chance to cause one.
 _FAMILIAR = 0.2
@@ -39,7 +39,7 @@ class SoundSmoother:
         self._pause = pause
         self._sound = _NOTHING
         self._background = _NOTHING
-        self._heard = 0.0  # when the sound last was
+        self._ended = 0.0  # when the sound last was
         self._long: _LongSound | None = None
         self._background_vote: str | None = None
 
@@ -51,19 +51,19 @@ class SoundSmoother:
             vote = prediction.label if sure else None
             if window.stands_out:
                 if prediction.label is not None and prediction.label == self._sound.label:
-                    self._sound, self._heard = _Known(prediction.label, window.power), tick.end
+                    self._sound, self._ended = _Known(prediction.label, window.power), tick.end
                 found = self._weigh_sound(window, prediction, vote)
             else:
                 found = self._weigh_background(window, prediction, vote)
         elif prediction is None and not tick.sounding:
             self._background, self._background_vote = _NOTHING, None
         if self._long and not tick.sounding:
-            found, self._long = found or self._long.last_word(), None
+            found, self._long = found or self._long.final_label(), None
 
         began = found is not None and found != self._sound.label
         if began:
-            self._sound, self._heard = _Known(found, window.power if window else 0.0), tick.end
-        elif tick.end - self._heard > self._pause:
+            self._sound, self._ended = _Known(found, window.power if window else 0.0), tick.end
+        elif tick.end - self._ended > self._pause:
             self._sound = _NOTHING
         return Decision(self._sound.label or self._background.label, began)
 
@@ -111,9 +111,9 @@ class _LongSound:
         self, window: Window, prediction: Prediction, vote: str | None, present: str | None
     ) -> str | None:
         """The class that the sound is now known to be."""
-        if window.power < self._loudest * ASIDE:
+        if window.power < self._loudest * NEGLIGIBLE:
             return None
-        if window.power * ASIDE > self._loudest:  # all so far was only its run-up
+        if window.power * NEGLIGIBLE > self._loudest:  # all so far was only its run-up
             self._evidence, self._votes = {}, Counter()
         self._loudest = max(window.power, self._loudest * _MEMORY)
         self._votes[vote] += 1
@@ -125,7 +125,7 @@ class _LongSound:
         self._named |= known
         return vote if known else None
 
-    def last_word(self) -> str | None:
+    def final_label(self) -> str | None:
         """When it ends without a name, less evidence will do, as no more is coming."""
         if self._named:
             return None

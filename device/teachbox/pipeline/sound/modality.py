@@ -1,4 +1,4 @@
-"""Hearing."""
+"""The modality for sound."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike

@@ -16,7 +16,7 @@ STEADY_HOPS = 16  # a floor is the least mean power over this long
 _BINS_PER_BAND = HOP // BANDS
 _TAPER = np.sin(np.pi * (np.arange(2 * HOP) + 0.5) / (2 * HOP)).astype(np.float32)
 _FAINTEST = np.float32(10**-9.0 / BANDS)  # -90 dB in all, the hiss of 16 bits and a little more
-# Steady noise itself reaches twice its floor on average, and eight times in one band for a moment.
+# Steady noise itself reaches twice its floor on average, and eight times in one band briefly.
 _NARROW_RISE = 14.0
 _BROAD_RISE = 4.0
 _SUBTRACTED = 4.0  # times the floor
@@ -80,7 +80,7 @@ def cleaned(sound: Sound, floor: Power, *, always: bool) -> Sound | None:
 
 
 def _is_tone(powers: Power, clear: NDArray[np.bool_]) -> bool:
-    """Whether nearly all that stands out lies, from moment to moment, in two neighbouring bands."""
+    """Whether nearly all that stands out lies, from hop to hop, in two neighbouring bands."""
     risen = powers * clear
     pairs = (risen[:, _LOWEST_TONE:-1] + risen[:, _LOWEST_TONE + 1 :]).max(axis=1)
     pairs = pairs[pairs > _AUDIBLE_TONE * powers.sum(axis=1)]

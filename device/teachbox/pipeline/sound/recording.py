@@ -10,11 +10,11 @@ from teachbox.core.arrays import Sound
 from teachbox.media.loudness import HOP, hop_powers
 from teachbox.pipeline.base import Sample
 from teachbox.pipeline.framewise import MAX_FRAMES, spare_frame
-from teachbox.pipeline.sound.windows import ASIDE, SoundSample, Window
+from teachbox.pipeline.sound.windows import NEGLIGIBLE, SoundSample, Window
 
 # In hops. The press is heard late, by the microphone's latency, and the release early.
 _PRESS_ZONE, _RELEASE_ZONE = 19, 13
-_CLICK_REACH = 4  # this far to either side, a click has died away; no syllable is so brief
+_CLICK_RADIUS = 4  # this far to either side, a click has died away; no syllable is so brief
 _CLICK_HEIGHT = 10.0  # times the power there
 _RINGING = 6
 
@@ -32,7 +32,7 @@ class SoundRecorder:
         kept = [*self._kept, (window, sample)]
         kept = [pair for pair in kept if pair[0].stands_out] or kept
         loudest = max(window.power for window, _ in kept)
-        self._kept = [pair for pair in kept if pair[0].power >= loudest * ASIDE]
+        self._kept = [pair for pair in kept if pair[0].power >= loudest * NEGLIGIBLE]
         if len(self._kept) > MAX_FRAMES:
             del self._kept[spare_frame(np.array([sample.vector for _, sample in self._kept]))]
 
@@ -52,7 +52,7 @@ class ClickTrimmer:
         if not self._started and len(self._held) < (_PRESS_ZONE + _RINGING) * HOP:
             return block[:0]
         self._trim_start()
-        passed, self._held = np.split(self._held, [-(_RELEASE_ZONE + _CLICK_REACH) * HOP])
+        passed, self._held = np.split(self._held, [-(_RELEASE_ZONE + _CLICK_RADIUS) * HOP])
         return passed
 
     def flush(self) -> Sound:
@@ -68,7 +68,7 @@ class ClickTrimmer:
 
 def _clicks(sound: Sound, zone: int) -> NDArray[np.intp]:
     """The hops among the first few that are far louder than those before and after them."""
-    powers = hop_powers(np.diff(sound[: (zone + _CLICK_REACH) * HOP + 1]))  # without the rumble
-    around = np.pad(powers, _CLICK_REACH)
-    sides = np.maximum(around[: len(powers)], around[2 * _CLICK_REACH :])
+    powers = hop_powers(np.diff(sound[: (zone + _CLICK_RADIUS) * HOP + 1]))  # without the rumble
+    around = np.pad(powers, _CLICK_RADIUS)
+    sides = np.maximum(around[: len(powers)], around[2 * _CLICK_RADIUS :])
     return np.flatnonzero((powers > _CLICK_HEIGHT * sides)[:zone])

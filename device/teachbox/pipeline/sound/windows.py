@@ -1,4 +1,4 @@
-"""Decides which stretches of sound a model should hear.
+"""Decides which stretches of sound a model is run on.
 
 A knock or a word gets one window, with the sound in its middle, so that it looks the same wherever
 it fell. Longer sounds get a sliding window. Silence gets none.
@@ -23,11 +23,11 @@ from teachbox.pipeline.sound.noise_floor import (
     floor_of,
 )
 
-TICK = STEADY_HOPS // 2 * HOP  # samples from one moment to the next: 128 ms
-ASIDE = 10**-1.5  # of the loudest window's power; a fainter one holds a breath or an echo
+TICK = STEADY_HOPS // 2 * HOP  # samples from one tick to the next: 128 ms
+NEGLIGIBLE = 10**-1.5  # of the loudest window's power; a fainter one holds a breath or an echo
 
 _MEMORY = 64  # ticks, after which an unchanging sound has become the background
-_LIVE_LOOKAHEAD = 7  # ticks heard before the first is judged; a file is read _MEMORY ahead
+_LIVE_LOOKAHEAD = 7  # ticks read before the first is judged; a file is read _MEMORY ahead
 _PAUSE = round(0.3 * SAMPLE_RATE)  # ends a sound; the gaps inside a word are shorter
 _LEAD_IN, _LEAD_OUT = 5 * HOP, 4 * HOP  # around a sound, for its soft edges
 _SLIDE = 0.375  # of a window
@@ -36,7 +36,7 @@ _PEAK_DECAY = 10**-0.25  # a tick
 # A background fainter than the first is silence. Below the second it is the room's own tone, unless
 # it is all that a clip holds. Both are floors, which lie about 3 dB under the mean power.
 _SILENT, _ROOM_TONE = 10**-6.0, 10**-4.4
-_OVER_ROOM = 10.0  # times the floor, which the loudest moment of a sound must reach
+_OVER_ROOM = 10.0  # times the floor, which the peak power of a sound must reach
 
 
 class Kind(Enum):
@@ -50,7 +50,7 @@ class Kind(Enum):
 class Window:
     sound: Sound
     kind: Kind
-    power: float  # of its loudest moment
+    power: float  # at its peak
 
     @property
     def stands_out(self) -> bool:
@@ -98,7 +98,7 @@ class WindowFinder:
         return self._read() if self._now or len(self._unread) >= self._lookahead else []
 
     def flush(self) -> list[Tick]:
-        """The moments still owed when the run ends."""
+        """The ticks still owed when the run ends."""
         shortest = (STEADY_HOPS + 2) * HOP if self._pressed else 2 * HOP
         if self._now + len(self._unread) < shortest:
             return []

@@ -29,7 +29,5 @@ class ClassStats:
 
     def group_residuals(self, step: int) -> Vectors:
         """For every so many rows, the way from the class's mean to that of their observation."""
-        group_residuals: Vectors = (self._copies * self.weights[:, None])[
-            ::step
-        ] @ self._rows - self.mean
-        return group_residuals
+        residuals: Vectors = (self._copies * self.weights[:, None])[::step] @ self._rows - self.mean
+        return residuals

@@ -65,7 +65,7 @@ def _left_out(
     group_residuals = stats.group_residuals(step)
     whitened = whiten(group_residuals, whitening)
     squares = squared_lengths(whitened)[:, None]
-    growth = stats.count / (stats.count - 1)  # of a stray, once it no longer pulls its class's mean
+    growth = stats.count / (stats.count - 1)  # of a residual, once it is left out of the mean
     ridge = whitening["ridge"]
     kept = np.maximum(
         1 - growth * squares / ridge, squares / squared_lengths(group_residuals)[:, None]

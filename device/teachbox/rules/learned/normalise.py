@@ -48,5 +48,5 @@ class Features:
         return features
 
     def pattern(self, features: Vectors) -> Vectors:
-        """What is seen, wherever it is: unit vectors whose product is their likeness."""
+        """What is seen, wherever it is: unit vectors whose product is their similarity."""
         return unit_length(features[..., : self.cells_start])

@@ -1,12 +1,19 @@
 """The default rule: the segmented scan in a space fitted to the examples, fair to small classes."""
 
-from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 
 from teachbox.core.arrays import Vector, Vectors
-from teachbox.rules.base import Arrays, Encoded, Floats, Probes, RuleParams, Scores
+from teachbox.rules.base import (
+    Arrays,
+    CalibrationQueries,
+    Encoded,
+    Floats,
+    RuleParams,
+    Scan,
+    Scores,
+)
 from teachbox.rules.learned.class_stats import ClassStats
 from teachbox.rules.learned.fixed_camera import Scenes
 from teachbox.rules.learned.leave_one_out import leave_one_out
@@ -26,9 +33,7 @@ _SAMPLE_VALUES = 4_000_000
 _CLASS_ROWS = 512  # enough to know a class's mean
 _MEAN_SHRINKAGE = 0.8  # of the way from an example to its class mean
 _SKETCH_PULL = 0.5  # the same, for the test of unknown
-_NORM_SHRINKAGE = (
-    0.33  # how much of a small class's odd distance from the centre is put down to chance
-)
+_NORM_SHRINKAGE = 0.33  # of a small class's odd distance from the centre, put down to chance
 
 
 class Learned:
@@ -127,15 +132,13 @@ class Learned:
         np.minimum(np.maximum(sketch, -127, out=sketch), 127, out=sketch)
         return sketch
 
-    def class_terms(
-        self, class_stats: Vectors, probes: Probes, scan: Callable[[Floats], ScanResult]
-    ) -> Vectors:
+    def class_terms(self, class_stats: Vectors, queries: CalibrationQueries, scan: Scan) -> Vectors:
         """A large class is nearer to everything, and a small one's mean is further off."""
         means = self._place(class_stats[:, : self._dimension])
         lengths = squared_lengths(means)
-        to_means = squared_lengths(probes.codes)[:, None] + lengths - 2 * probes.codes @ means.T
-        gains = to_means - [_totals(scan(probe)) for probe in probes.codes]
-        out_of_class = probes.classes[:, None] != np.arange(len(class_stats))
+        to_means = squared_lengths(queries.codes)[:, None] + lengths - 2 * queries.codes @ means.T
+        gains = to_means - [_totals(scan(query)) for query in queries.codes]
+        out_of_class = queries.classes[:, None] != np.arange(len(class_stats))
         out_of_class |= ~out_of_class.any(axis=0)
         gain = (gains * out_of_class).sum(axis=0) / out_of_class.sum(axis=0)
         terms = class_stats[:, self._dimension :].copy()

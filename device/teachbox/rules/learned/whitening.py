@@ -13,9 +13,7 @@ from teachbox.rules.learned.class_stats import ClassStats
 
 _RANK = 192
 _SHRINKAGE = 5.0  # times the mean variance, added to every direction
-_PRIOR_WITHIN_SHARE = (
-    0.2  # classes vary by at least this share of their differences, even if none has yet
-)
+_PRIOR_WITHIN_SHARE = 0.2  # of the variance between classes, assumed within them as well
 _NO_SPREAD = 1e-12
 
 

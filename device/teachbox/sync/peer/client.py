@@ -27,8 +27,8 @@ class _Progress(msgspec.Struct):
     pushed: Cursor = Cursor()
 
 
-class _ForgottenError(SyncError):
-    """The host was restored, replaced or set up differently, so the cursors mean nothing."""
+class _StaleCursorError(SyncError):
+    """The server was restored, replaced or set up differently, so the cursors mean nothing."""
 
 
 class Peer:
@@ -50,7 +50,7 @@ class Peer:
         progress = msgspec.structs.replace(saved if saved and saved.media == fresh.media else fresh)
         try:
             self._exchange(store, progress, counts)
-        except _ForgottenError:
+        except _StaleCursorError:
             progress = fresh
             self._exchange(store, progress, counts)
         if progress != saved:
@@ -65,7 +65,7 @@ class Peer:
             reply = self._call(request)
             require_model(f"The device at {self.name}", reply.model, store.model)
             if reply.mark is None:
-                raise _ForgottenError(f"The store at {self.name} keeps being replaced.")
+                raise _StaleCursorError(f"The store at {self.name} keeps being replaced.")
             progress.mark = reply.mark
             return reply
 

@@ -41,11 +41,8 @@ def paired(store: Store) -> dict[str, bool]:
 
 def pair(store: Store, link: PairingLink, *, pull_only: bool) -> None:
     """Remember a link, in place of any older one to the same address."""
-    others = {
-        text: only
-        for text, only in paired(store).items()
-        if PairingLink.parse(text).url != link.url
-    }
+    links = paired(store).items()
+    others = {text: only for text, only in links if PairingLink.parse(text).url != link.url}
     store.set_setting(_PEERS, others | {str(link): pull_only})
 
 

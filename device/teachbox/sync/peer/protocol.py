@@ -13,7 +13,7 @@ _Wants: TypeAlias = Annotated[list[Want], msgspec.Meta(max_length=MAX_STATES)]
 
 
 class Mark(NamedTuple):
-    """A moment in the host's history. Cursors hold only for as long as the host recalls it."""
+    """A point in the server's history. Cursors hold only for as long as the server has it."""
 
     sequence: Count
     operation: str

@@ -39,7 +39,7 @@ class ObjectStorage(Protocol):
 
     def delete(self, name: str) -> None: ...
 
-    def sweep(self) -> None:
+    def remove_partial_files(self) -> None:
         """Erase whatever interrupted writers have left."""
 
     def close(self) -> None: ...

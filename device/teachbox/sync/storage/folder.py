@@ -1,4 +1,4 @@
-"""A folder as a shelf: a USB stick, a network share, or a folder that some other tool mirrors."""
+"""A folder as object storage: a USB stick, a network share, or one that another tool mirrors."""
 
 import hashlib
 import os
@@ -58,14 +58,14 @@ class Folder:
                     with whole_file(self._path / name) as file:
                         file.write(data)
                     return _version(self._path / name)
-                except FileNotFoundError:  # another device has swept or compacted it away
+                except FileNotFoundError:  # another device has removed or compacted it away
                     self._path.stat()
 
     def delete(self, name: str) -> None:
         with self._translate_errors():
             (self._path / name).unlink(missing_ok=True)
 
-    def sweep(self) -> None:
+    def remove_partial_files(self) -> None:
         with self._translate_errors():
             for path in self._path.glob(f".*{PARTIAL}"):
                 path.unlink(missing_ok=True)

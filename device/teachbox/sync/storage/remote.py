@@ -1,4 +1,4 @@
-"""Sync through a shelf, which any number of devices read, write and compact without locks.
+"""Sync through storage, which any number of devices read, write and compact without locks.
 
 A bundle is deleted only by a device that has merged it, and has uploaded all that it held anew.
 """
@@ -31,7 +31,7 @@ _DAY = 86_400
 
 
 class _Settled(msgspec.Struct, frozen=True):
-    """How things stood when store and shelf last agreed."""
+    """How things stood when store and remote last agreed."""
 
     head: str | None
     sequence: int
@@ -70,17 +70,17 @@ class StorageRemote:
         head = self._storage.head()
         settled = msgspec.convert(store.setting(self._settled_key), _Settled | None)
         unannounced = store.setting(self._unannounced_key)
-        standing = self._standing(store, head)
-        if head and not unannounced and settled == standing:
+        status = self._status(store, head)
+        if head and not unannounced and settled == status:
             return
-        listed = head and settled and replace(settled, sequence=standing.sequence) == standing
+        listed = head and settled and replace(settled, sequence=status.sequence) == status
         for number in range(_ROUNDS):
             if number or not listed:
                 self._pull(store, counts)
-                standing = self._standing(store, head)
+                status = self._status(store, head)
             if self._settings.pull_only or not self._push(store, counts):
-                if not counts.problems and standing != settled:
-                    store.set_setting(self._settled_key, standing)
+                if not counts.problems and status != settled:
+                    store.set_setting(self._settled_key, status)
                 return
             # This hides any announcement since our listing, hence the next round.
             head = self._storage.announce()
@@ -89,7 +89,7 @@ class StorageRemote:
     def close(self) -> None:
         self._storage.close()
 
-    def _standing(self, store: Store, head: str | None) -> _Settled:
+    def _status(self, store: Store, head: str | None) -> _Settled:
         flags = self._settings.pull_only, self._settings.media
         return _Settled(head, store.latest_change().sequence, *flags, int(time.time() // _DAY))
 
@@ -131,7 +131,7 @@ class StorageRemote:
         return RemoteInventory(store, self.name).merge(name, version, changeset)
 
     def _push(self, store: Store, counts: SyncCounts) -> bool:
-        """Upload what the shelf lacks, then compact. Returns whether readers need telling."""
+        """Upload what the remote lacks, then compact. Returns whether readers need telling."""
         plan = RemoteInventory(store, self.name).plan(
             media=self._settings.media,
             threshold=COMPACTION_THRESHOLD,
@@ -150,7 +150,7 @@ class StorageRemote:
         while wants:
             changeset = pack(store, wants)
             if any(state.purged for state in changeset.states):
-                self._storage.sweep()
+                self._storage.remove_partial_files()
             name = new_bundle_name()
             version = self._storage.put(name, small_bundle(store.model, changeset))
             RemoteInventory(store, self.name).record(name, version, changeset)

@@ -1,4 +1,4 @@
-"""An S3-compatible bucket as a shelf."""
+"""An S3-compatible bucket as object storage."""
 
 import configparser
 import io
@@ -105,7 +105,7 @@ class Bucket:
         with suppress(GoneError), self._translate_errors(may_be_gone=True):
             self._client.remove_object(self._bucket, self._prefix + name)
 
-    def sweep(self) -> None:
+    def remove_partial_files(self) -> None:
         """An interrupted upload leaves nothing."""
 
     def close(self) -> None:

@@ -27,36 +27,40 @@ class WatcherContext:
         self.store = watcher.box.store
         self.preview = Preview(watcher)
         self.moments = Moments(watcher)
-        self.phone = BrowserSource(watcher)
+        self.browser_source = BrowserSource(watcher)
         self.held: tuple[str, Hold] | None = None  # the latest hold, and its id
         self.advice: tuple[Change, object] | None = None  # the latest, and what it was about
         self.advising = asyncio.Lock()
         self.viewers = 0
         self.closing = False
-        self.heavy_work = asyncio.Semaphore(2)  # decoded photos are large, and threads are few
+        self._heavy = asyncio.Semaphore(2)  # decoded photos are large, and threads are few
+
+    async def run_heavy(self, work: Callable[[], T]) -> T:
+        async with self._heavy:
+            return await asyncio.to_thread(work)
 
     async def edit(self, change: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self.watcher.edit(change))
 
 
-ViewHandler: TypeAlias = Callable[[WatcherContext, web.Request], Awaitable[object]]
+WatcherHandler: TypeAlias = Callable[[WatcherContext, web.Request], Awaitable[object]]
 
 
 class Routes:
     """Routes under /api/watchers/NAME. A handler returns a response, or a value to send as JSON."""
 
     def __init__(self) -> None:
-        self._routes: list[tuple[str, str, ViewHandler]] = []
+        self._routes: list[tuple[str, str, WatcherHandler]] = []
 
-    def __call__(self, method: str, path: str) -> Callable[[ViewHandler], ViewHandler]:
-        def register(handler: ViewHandler) -> ViewHandler:
+    def __call__(self, method: str, path: str) -> Callable[[WatcherHandler], WatcherHandler]:
+        def register(handler: WatcherHandler) -> WatcherHandler:
             self._routes.append((method, path, handler))
             return handler
 
         return register
 
     def mount(self, router: web.UrlDispatcher, context: WatcherContext) -> None:
-        async def respond(handler: ViewHandler, request: web.Request) -> web.StreamResponse:
+        async def respond(handler: WatcherHandler, request: web.Request) -> web.StreamResponse:
             result = await handler(context, request)
             return result if isinstance(result, web.StreamResponse) else reply(result)
 

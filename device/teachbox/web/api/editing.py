@@ -62,24 +62,18 @@ async def forget_class(context: WatcherContext, request: web.Request) -> object:
 
 @routes("POST", "/classes/background")
 async def set_background(context: WatcherContext, request: web.Request) -> object:
-    body = await read_json(request, Background)
+    body, class_list = await read_json(request, Background), context.watcher.class_list
     if body.label not in context.watcher.classes:
         raise InputError(f'There is no class "{body.label}".')
-    await context.edit(
-        lambda: context.watcher.class_list.set_background(body.label, body.background)
-    )
-    return {"background": body.label in context.watcher.class_list.background}
+    await context.edit(lambda: class_list.set_background(body.label, body.background))
+    return {"background": body.label in class_list.background}
 
 
 @routes("PATCH", "/{kind:takes|examples}/{id}")
 async def move(context: WatcherContext, request: web.Request) -> object:
-    label, within = (
-        (await read_json(request, Label)).label,
-        read_query(request, OptionalLabel).label,
-    )
-    moved = await context.edit(
-        lambda: context.store.move(*_selected(request), label, within=within)
-    )
+    label = (await read_json(request, Label)).label
+    (by, value), within = _selected(request), read_query(request, OptionalLabel).label
+    moved = await context.edit(lambda: context.store.move(by, value, label, within=within))
     return {"examples": moved}
 
 

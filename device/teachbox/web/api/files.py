@@ -19,7 +19,14 @@ from teachbox.errors import InputError
 from teachbox.media.walk import is_junk, walk
 from teachbox.web.api import serialisers
 from teachbox.web.api.context import Routes, WatcherContext
-from teachbox.web.api.requests import MEGABYTE, chunks, patiently, read_body, require_within, save
+from teachbox.web.api.requests import (
+    MEGABYTE,
+    chunks,
+    read_body,
+    require_within,
+    save,
+    with_timeout,
+)
 
 MAX_CLASSIFY_BYTES = 32 * MEGABYTE
 MAX_UPLOAD_BYTES = 128 * MEGABYTE
@@ -47,10 +54,7 @@ async def classify(context: WatcherContext, request: web.Request) -> object:
         files = [await read_body(request, MAX_CLASSIFY_BYTES)]
     if len(files) != 1 or not files[0]:
         raise InputError("Send one file, as the body or as the only field of a form.")
-    async with context.heavy_work:
-        return await asyncio.to_thread(
-            lambda: serialisers.explained(context.box.classify(files[0]))
-        )
+    return serialisers.explained(await context.run_heavy(lambda: context.box.classify(files[0])))
 
 
 @routes("POST", "/files")
@@ -68,14 +72,12 @@ async def teach_files(context: WatcherContext, request: web.Request) -> object:
         names = {path: name for _, name, path in uploads}
         for upload in uploads:
             files.setdefault(upload.label, []).extend(_wanted(upload, context.watcher.medium))
-        async with context.heavy_work:
-            tallies = await asyncio.to_thread(
-                import_files, context.box, files, rotate=context.watcher.rotate, on_file=note
-            )
+        teach = partial(import_files, rotate=context.watcher.rotate, on_file=note)
+        counts = await context.run_heavy(lambda: teach(context.box, files))
     await asyncio.to_thread(context.watcher.refresh)
     return {
-        "taught": sum(tally.taught for tally in tallies.values()),
-        "known": sum(tally.known for tally in tallies.values()),
+        "taught": sum(each.taught for each in counts.values()),
+        "known": sum(each.known for each in counts.values()),
         "problems": problems,
     }
 
@@ -107,7 +109,7 @@ async def _parts(
     form = await request.multipart()
     for _ in range(MAX_UPLOAD_PARTS + 1):
         require_within(request, limit)
-        part = await patiently(form.next())
+        part = await with_timeout(form.next())
         if part is None:
             return
         if not isinstance(part, BodyPartReader):

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 MEGABYTE = 2**20
 
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 _STATUS = {
     errors.InputError: 400,
     errors.SyncError: 400,
@@ -64,7 +64,7 @@ async def chunks(
 ) -> AsyncIterator[bytes]:
     """What `read` gives until it is empty, so long as the whole request stays within the limit."""
     require_within(request, limit)
-    while chunk := await patiently(read()):
+    while chunk := await with_timeout(read()):
         require_within(request, limit)
         yield chunk
 
@@ -75,9 +75,9 @@ def require_within(request: web.Request, limit: int) -> None:
         raise web.HTTPRequestEntityTooLarge(limit, size, text=refusal)
 
 
-async def patiently(transfer: Awaitable[T]) -> T:
+async def with_timeout(transfer: Awaitable[T]) -> T:
     """Gives up on a peer that has stopped sending or reading."""
-    async with asyncio.timeout(_PATIENCE_SECONDS):
+    async with asyncio.timeout(_TIMEOUT_SECONDS):
         return await transfer
 
 
@@ -92,7 +92,7 @@ def hang_up(request: web.Request) -> None:
 
 
 @web.middleware
-async def plain_errors(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def json_errors(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
     except web.HTTPError as error:

@@ -3,6 +3,7 @@
 import asyncio
 import tempfile
 from contextlib import closing
+from functools import partial
 
 from aiohttp import web
 
@@ -11,7 +12,7 @@ from teachbox.sync.backup import export_chunks, import_bundle
 from teachbox.sync.peer import server
 from teachbox.sync.peer.protocol import MAX_MESSAGE_BYTES
 from teachbox.web.api.context import Routes, WatcherContext
-from teachbox.web.api.requests import MEGABYTE, chunks, hang_up, patiently, read_body, save
+from teachbox.web.api.requests import MEGABYTE, chunks, hang_up, read_body, save, with_timeout
 
 MAX_BACKUP_BYTES = 4096 * MEGABYTE
 
@@ -27,7 +28,7 @@ async def backup(context: WatcherContext, request: web.Request) -> object:
     with closing(export_chunks(context.store)) as bundle:
         try:
             while (chunk := await asyncio.to_thread(next, bundle, None)) is not None:
-                await patiently(response.write(chunk))
+                await with_timeout(response.write(chunk))
         except (StoreError, TimeoutError, ConnectionError):
             hang_up(request)  # so that half a backup does not pass for a finished download
     return response
@@ -39,20 +40,16 @@ async def restore(context: WatcherContext, request: web.Request) -> object:
     with tempfile.TemporaryFile(dir=context.store.folder) as file:
         await save(chunks(request, MAX_BACKUP_BYTES, request.content.readany), file)
         file.seek(0)
-        async with context.heavy_work:
-            try:
-                examples = await asyncio.to_thread(
-                    import_bundle, context.store, file, "that was sent", restore=True
-                )
-            except ModelError as error:  # the sender's mistake, not the device's
-                raise InputError(str(error)) from None
+        merge = partial(import_bundle, context.store, file, "that was sent", restore=True)
+        try:
+            examples = await context.run_heavy(merge)
+        except ModelError as error:  # the sender's mistake, not the device's
+            raise InputError(str(error)) from None
     await asyncio.to_thread(context.watcher.refresh)
     return {"examples": examples}
 
 
 async def answer_peer(context: WatcherContext, request: web.Request) -> web.Response:
     message = await read_body(request, MAX_MESSAGE_BYTES)
-    answer = await asyncio.to_thread(
-        server.answer, context.store, context.watcher.sync_settings, message
-    )
-    return web.Response(body=answer)
+    store, settings = context.store, context.watcher.sync_settings
+    return web.Response(body=await asyncio.to_thread(server.answer, store, settings, message))

@@ -18,10 +18,10 @@ from teachbox.web.api.requests import (
     MEGABYTE,
     Arguments,
     hang_up,
-    patiently,
     read_body,
     read_json,
     read_query,
+    with_timeout,
 )
 
 MAX_FRAME_BYTES = 4 * MEGABYTE
@@ -43,7 +43,7 @@ class Sender(Arguments):
     rate: Annotated[int, Meta(ge=8_000, le=192_000)] = SAMPLE_RATE
 
 
-class Trigger(Arguments):
+class TriggerDuration(Arguments):
     seconds: Annotated[float, Meta(ge=0, le=10)] | None = None
 
 
@@ -62,14 +62,14 @@ async def frame(context: WatcherContext, request: web.Request) -> object:
 async def push(context: WatcherContext, request: web.Request) -> object:
     query = read_query(request, Sender)
     body = await read_body(request, MAX_FRAME_BYTES)
-    await asyncio.to_thread(context.phone.push, query.sender, body, query.rate)
+    await asyncio.to_thread(context.browser_source.push, query.sender, body, query.rate)
     reading = context.watcher.reading
     return reading and serialisers.reading(reading)
 
 
 @routes("POST", "/trigger")
 async def trigger(context: WatcherContext, request: web.Request) -> object:
-    body = await read_json(request, Trigger)
+    body = await read_json(request, TriggerDuration)
     return serialisers.answer(await asyncio.wrap_future(context.watcher.trigger(body.seconds)))
 
 
@@ -78,15 +78,15 @@ async def events(context: WatcherContext, request: web.Request) -> object:
     if context.viewers >= MAX_VIEWERS:
         raise web.HTTPServiceUnavailable(text=f"{MAX_VIEWERS} viewers are already watching.")
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
-    news = _News(context)
-    unsubscribe = context.watcher.subscribe(news.on_event)
+    stream = _EventStream(context)
+    unsubscribe = context.watcher.subscribe(stream.on_event)
     context.viewers += 1
     try:
         await response.prepare(request)
-        while request.transport and not news.overflowed:
-            if messages := news.collect():
-                await patiently(response.write(messages))
-            if context.closing:  # only now, so that the last take and verdicts are told
+        while request.transport and not stream.overflowed:
+            if messages := stream.collect():
+                await with_timeout(response.write(messages))
+            if context.closing:  # only now, so that the last take and verdicts are sent
                 break
             await asyncio.sleep(_TICK_SECONDS)
     except (TimeoutError, ConnectionError):
@@ -97,16 +97,16 @@ async def events(context: WatcherContext, request: web.Request) -> object:
     return response
 
 
-class _News:
-    """What one viewer has yet to be told. The live loop only appends, so it never waits."""
+class _EventStream:
+    """What one viewer has yet to be sent. The live loop only appends, so it never waits."""
 
     def __init__(self, context: WatcherContext) -> None:
-        self._view = context
+        self._context = context
         self._events: deque[Event] = deque(maxlen=_MAX_BACKLOG)
-        self._greeted = False
+        self._sent_state = False
         self._reading: Reading | None = None
         self._moments = -1
-        self._told = 0.0
+        self._last_sent = 0.0
 
     @property
     def overflowed(self) -> bool:
@@ -118,8 +118,8 @@ class _News:
 
     def collect(self) -> bytes:
         messages = list(self._messages())
-        if messages or time.monotonic() - self._told >= _PING_SECONDS:
-            self._told = time.monotonic()
+        if messages or time.monotonic() - self._last_sent >= _PING_SECONDS:
+            self._last_sent = time.monotonic()
             messages = messages or [("ping", {})]
         return b"".join(
             b"event: %s\ndata: %s\n\n" % (name.encode(), msgspec.json.encode(data))
@@ -127,12 +127,12 @@ class _News:
         )
 
     def _messages(self) -> Iterator[tuple[str, object]]:
-        watcher, moments = self._view.watcher, self._view.moments
-        heard = [self._events.popleft() for _ in range(len(self._events))]
-        if not self._greeted or not all(isinstance(each, Changed | Verdict) for each in heard):
-            self._greeted = True
+        watcher, moments = self._context.watcher, self._context.moments
+        pending = [self._events.popleft() for _ in range(len(self._events))]
+        if not self._sent_state or not all(isinstance(each, Changed | Verdict) for each in pending):
+            self._sent_state = True
             yield "state", serialisers.state(watcher)
-        yield from filter(None, map(serialisers.event, heard))
+        yield from filter(None, map(serialisers.event, pending))
         if (reading := watcher.reading) and reading is not self._reading:
             self._reading = reading
             yield "reading", serialisers.reading(reading)

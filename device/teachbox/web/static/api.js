@@ -24,7 +24,7 @@ export const watchers = await (await fetchOk("/api/watchers")).json();
 export const watcher =
   watchers.find(({ name }) => name === here.searchParams.get("watcher")) ?? watchers[0];
 
-export const hears = watcher.medium === "sound";
+export const isSound = watcher.medium === "sound";
 
 export function url(path, query) {
   return `/api/watchers/${watcher.name}/${path}${query ? `?${new URLSearchParams(query)}` : ""}`;

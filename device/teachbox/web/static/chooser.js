@@ -1,6 +1,6 @@
 // The dialog that shows something and asks which class it belongs to.
 
-import { download, hears, url, watcher } from "./api.js";
+import { download, isSound, url, watcher } from "./api.js";
 import { paint } from "./colours.js";
 import { byId, element } from "./dom.js";
 import { on } from "./feed.js";
@@ -42,7 +42,7 @@ export function classButton(label, onChoice) {
 /** The picture of an example or moment at this path; for sound, also a player that starts. */
 export function exhibit(path, alt) {
   const picture = element("img", { className: "exhibit", src: url(`${path}/picture`), alt });
-  if (!hears) return [picture];
+  if (!isSound) return [picture];
   play(path);
   return [picture, player];
 }

@@ -1,6 +1,6 @@
 // The list of classes, with their bars and buttons.
 
-import { get, hears, send, url, watcher } from "./api.js";
+import { get, isSound, send, url, watcher } from "./api.js";
 import { editClass } from "./class-dialog.js";
 import { paint } from "./colours.js";
 import { byId, count, fromTemplate, named, percent, setMeter } from "./dom.js";
@@ -102,11 +102,11 @@ async function loadCover(label) {
 
 function hint(classes) {
   const taught = classes.filter(({ examples }) => examples).length;
-  const act = hears ? "make the sound" : "show the thing";
+  const act = isSound ? "make the sound" : "show the thing";
   if (classes.length === 0) return `Add a class, then hold its button while you ${act}.`;
   if (taught === 0)
     return `Hold a button while you ${act}. It is recognised as soon as you let go.`;
   if (taught === 1)
-    return `Now teach a second class, such as ${hears ? "everyday noise" : "the empty scene"}.`;
+    return `Now teach a second class, such as ${isSound ? "everyday noise" : "the empty scene"}.`;
   return "A wrong answer? Hold the right class's button while it lasts.";
 }

@@ -1,6 +1,6 @@
 // Teaching from files and folders, dropped or picked.
 
-import { hears, send } from "./api.js";
+import { isSound, send } from "./api.js";
 import { chooseClass } from "./chooser.js";
 import { byId, count, element } from "./dom.js";
 import { complain, say, sayMeanwhile } from "./notices.js";
@@ -104,7 +104,7 @@ export async function teachFiles(files, loose = 0) {
     known += outcome.known;
     problems.push(...outcome.problems);
   }
-  const none = `No ${hears ? "sounds" : "pictures or videos"} were found there.`;
+  const none = `No ${isSound ? "sounds" : "pictures or videos"} were found there.`;
   const lines = [taught || known || problems.length ? `Taught ${count(taught, "file")}.` : none];
   if (known) lines.push(`${known} had been taught before.`);
   if (loose) lines.push(`Left out ${count(loose, "file")} outside any class's folder.`);

@@ -1,6 +1,6 @@
 // Hold to teach: by finger, mouse, keyboard or screen reader, and with a countdown.
 
-import { hears, send } from "./api.js";
+import { isSound, send } from "./api.js";
 import { byId, count, sleep } from "./dom.js";
 import { say } from "./notices.js";
 
@@ -84,7 +84,7 @@ async function hold(label, ended) {
     );
   const heartbeats = setInterval(beat, HEARTBEAT_SECONDS * 1000);
   const { cancel, tap } = await ended;
-  if (hears && tap && !cancel) await sleep(TAPPED_SOUND_SECONDS);
+  if (isSound && tap && !cancel) await sleep(TAPPED_SOUND_SECONDS);
   clearInterval(heartbeats);
   return send("DELETE", path, undefined, { cancel });
 }

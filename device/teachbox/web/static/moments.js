@@ -1,6 +1,6 @@
 // Recent events and unsure moments, and "Why?".
 
-import { get, hears, send, url, watcher } from "./api.js";
+import { get, isSound, send, url, watcher } from "./api.js";
 import { chooseClass, classButton, exhibit, play } from "./chooser.js";
 import { byId, element, fromTemplate, named, percent } from "./dom.js";
 import { on } from "./feed.js";
@@ -75,7 +75,7 @@ async function explain(id) {
   chooseClass({
     title: label === null ? doubt : `Why “${label}”, ${percent(confidence)} sure?`,
     body: [
-      ...exhibit(`moments/${id}`, hears ? "What it heard" : "What it saw"),
+      ...exhibit(`moments/${id}`, isSound ? "What it heard" : "What it saw"),
       element("h3", {}, "The nearest taught examples"),
       element("div", { className: "thumbnails" }, ...neighbours),
     ],
@@ -87,8 +87,8 @@ async function explain(id) {
 function showNeighbour({ id, label }) {
   const path = `examples/${id}`;
   const picture = element("img", { src: url(`${path}/picture`), alt: "" });
-  const thumbnail = element(hears ? "button" : "span", { className: "thumbnail" }, picture);
-  if (hears) {
+  const thumbnail = element(isSound ? "button" : "span", { className: "thumbnail" }, picture);
+  if (isSound) {
     thumbnail.onclick = () => play(path);
     named(thumbnail, `Play an example of ${label}`);
   }

@@ -1,9 +1,9 @@
 // This browser's camera or microphone as the watcher's source.
 
-import { Refusal, hears, send } from "./api.js";
+import { Refusal, isSound, send } from "./api.js";
 import { byId, element, sleep } from "./dom.js";
 
-const DEVICE = hears ? "microphone" : "camera";
+const DEVICE = isSound ? "microphone" : "camera";
 const FRAME_SECONDS = 1 / 15;
 const LONG_SIDE = 640;
 const MOST_WAITING_BLOCKS = 16;
@@ -36,7 +36,7 @@ async function start() {
     );
   }
   stop();
-  const wanted = hears ? { audio: RAW_SOUND } : { video: { facingMode } };
+  const wanted = isSound ? { audio: RAW_SOUND } : { video: { facingMode } };
   const stream = await navigator.mediaDevices.getUserMedia(wanted).catch((error) => {
     throw new Error(TROUBLES[error.name] ?? error.message);
   });
@@ -44,7 +44,7 @@ async function start() {
   use(stream);
   const awake = navigator.wakeLock?.request().catch(() => null);
   try {
-    await (hears ? sendSound : sendPictures)(stream);
+    await (isSound ? sendSound : sendPictures)(stream);
   } finally {
     if (current === stream) stop();
     (await awake)?.release();
@@ -59,7 +59,7 @@ function stop() {
 function use(stream) {
   current = stream;
   toggle.setAttribute("aria-pressed", Boolean(stream));
-  byId("flip").hidden = hears || !stream;
+  byId("flip").hidden = isSound || !stream;
 }
 
 /** A gap in the network is waited out; a refusal ends the sending. */

@@ -1,6 +1,6 @@
 // Choosing the part of the picture that is looked at, by dragging or by numbers.
 
-import { get, hears, send, watcher } from "./api.js";
+import { get, isSound, send, watcher } from "./api.js";
 import { byId, count, setText } from "./dom.js";
 import { on } from "./feed.js";
 import { say } from "./notices.js";
@@ -18,7 +18,7 @@ let anchor = null;
 export const sameRegion = (a, b) => a.every((value, side) => Math.abs(value - b[side]) < 0.001);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-byId("edit-region").hidden = hears;
+byId("edit-region").hidden = isSound;
 byId("edit-region").onclick = async () => {
   taught = await get("regions");
   byId("region-taught").hidden = taught.length === 0;

@@ -1,6 +1,6 @@
 // The live picture and the answer.
 
-import { download, hears, watcher } from "./api.js";
+import { download, isSound, watcher } from "./api.js";
 import { paint } from "./colours.js";
 import { byId, named, percent, setMeter, setText, sleep } from "./dom.js";
 import { on } from "./feed.js";
@@ -9,12 +9,12 @@ const canvas = byId("preview");
 let trouble = null;
 let lastLabel = null; // a sound is soon over
 
-if (hears) named(canvas, "Live spectrogram");
-byId("level").hidden = !hears;
+if (isSound) named(canvas, "Live spectrogram");
+byId("level").hidden = !isSound;
 
 on("offline", () => showTrouble("The device can't be reached. Trying again…", "Offline"));
 on("state", ({ lost, teaching, reading }) => {
-  showTrouble(lost, hears ? "No microphone" : "No camera");
+  showTrouble(lost, isSound ? "No microphone" : "No camera");
   byId("offer-phone").hidden = false;
   byId("recording").hidden = teaching === null;
   byId("recording").textContent = `Teaching ${teaching}`;
@@ -33,7 +33,7 @@ function showTrouble(reason, headline) {
 }
 
 function showReading({ label, best, confidence, known, level }) {
-  if (hears) setMeter(byId("level"), Math.sqrt(level ?? 0));
+  if (isSound) setMeter(byId("level"), Math.sqrt(level ?? 0));
   const background = watcher.classes.some((each) => each.background && each.label === best);
   const taught = watcher.classes.some(({ examples }) => examples);
   lastLabel = label ?? lastLabel;

@@ -5,7 +5,7 @@ import { byId } from "./dom.js";
 const tabs = [...document.querySelectorAll("[role=tab]")];
 const panelOf = (tab) => byId(tab.getAttribute("aria-controls"));
 
-/** The panel hears a "shown" event. */
+/** The panel gets a "shown" event. */
 export function showPanel(id) {
   for (const tab of tabs) {
     const chosen = panelOf(tab).id === id;
