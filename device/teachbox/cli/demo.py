@@ -68,7 +68,7 @@ def _serve(open_box: Callable[[], "Box"], material: "Material", config: Config) 
     """Half the classes are taught, and half are left to the visitor."""
     import numpy as np
 
-    from teachbox.cli.run import run_and_report
+    from teachbox.cli.terminal.reporting import run_and_report
     from teachbox.demo.source import DemoSource
     from teachbox.demo.trial import teach
     from teachbox.live.runner import Runner, SourceLoop

@@ -23,12 +23,7 @@ from teachbox.rules.learned.rule import Learned
 from teachbox.rules.tabular import Tabular, are_measurements
 from teachbox.rules.training_set import TrainingSet
 from teachbox.rules.vote import Vote
-from teachbox.scan.layout import (
-    Block,
-    levels,
-    segment_bounds,
-    tiles_shape,
-)
+from teachbox.scan.layout import Block, levels, segment_bounds, tiles_shape
 from teachbox.store.clock import Change
 
 _METHODS: dict[str, type[Rule]] = {"learned": Learned, "measured": Tabular, "vote": Vote}

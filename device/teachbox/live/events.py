@@ -1,7 +1,6 @@
 """What a watcher tells its listeners. Terminal, page, pins and MQTT all get the same."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from teachbox.core.prediction import Prediction
 from teachbox.pipeline.base import Sample
@@ -9,8 +8,12 @@ from teachbox.store import Take, Undone
 from teachbox.sync.state import SyncState
 
 
+class Event:
+    __slots__ = ()
+
+
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(Event):
     """The answer for one frame or window of sound."""
 
     label: str | None  # smoothed; None for unknown, silence and background classes
@@ -33,7 +36,7 @@ class Reading:
 
 
 @dataclass(frozen=True, slots=True)
-class Changed:
+class Changed(Event):
     """The label is another than before, or the same sound has come again."""
 
     label: str | None
@@ -43,7 +46,7 @@ class Changed:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(Event):
     """The one answer to a trigger."""
 
     label: str | None
@@ -53,12 +56,12 @@ class Verdict:
 
 
 @dataclass(frozen=True, slots=True)
-class TakeBegan:
+class TakeBegan(Event):
     label: str
 
 
 @dataclass(frozen=True, slots=True)
-class TakeEnded:
+class TakeEnded(Event):
     """Follows every `TakeBegan`: the take is on disk, or it is None (cancelled, or a `Fault`)."""
 
     label: str
@@ -66,49 +69,34 @@ class TakeEnded:
 
 
 @dataclass(frozen=True, slots=True)
-class Undid:
+class Undid(Event):
     undone: Undone
 
 
 @dataclass(frozen=True, slots=True)
-class ClassesChanged:
+class ClassesChanged(Event):
     """By this process or any other: teaching, an edit, a sync, a new binding or region."""
 
     classes: dict[str, int]
 
 
 @dataclass(frozen=True, slots=True)
-class SourceLost:
+class SourceLost(Event):
     reason: str
 
 
 @dataclass(frozen=True, slots=True)
-class SourceFound:
+class SourceFound(Event):
     """Frames are arriving, for the first time or again."""
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class Fault(Event):
     """Something failed, such as saving a take or reading a file, and the watcher goes on."""
 
     message: str
 
 
 @dataclass(frozen=True, slots=True)
-class SyncChanged:
+class SyncChanged(Event):
     state: SyncState
-
-
-Event: TypeAlias = (
-    Reading
-    | Changed
-    | Verdict
-    | TakeBegan
-    | TakeEnded
-    | Undid
-    | ClassesChanged
-    | SourceLost
-    | SourceFound
-    | Fault
-    | SyncChanged
-)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from teachbox.core.arrays import Vector, Vectors
@@ -44,6 +45,7 @@ class Sampler(Protocol):
 
     def flush(self) -> Sequence[Sample]:
         """The samples still owed when the run ends."""
+        return []
 
 
 class Recorder(Protocol):
@@ -85,6 +87,7 @@ class Modality(Protocol):
 
         `known` counts the bursts that its class already has.
         """
+        return [np.array([sample.vector]) for sample in burst]
 
     def encode(self, sample: Sample) -> bytes | None:
         """The small crop or clip that is kept beside an example."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from teachbox.core.arrays import Vectors, unit_length
 from teachbox.core.prediction import Prediction
-from teachbox.pipeline.base import Decision, Recorder, Sample, Smoother
+from teachbox.pipeline.base import Decision, Modality, Recorder, Sample, Smoother
 from teachbox.pipeline.motion import look_alike
 
 MAX_FRAMES = 12  # in a burst
@@ -19,7 +19,7 @@ _MAX_STEP = 0.6  # below _ENTER, so that one odd frame changes nothing at any fr
 _ENTER, _LEAVE = 0.7, 0.25
 
 
-class FramewiseModality:
+class FramewiseModality(Modality):
     def recorder(self) -> Recorder:
         return _VariedFrames()
 

@@ -45,7 +45,7 @@ class PictureModality(FramewiseModality):
         return load_picture(media)
 
 
-class PictureSampler:
+class PictureSampler(Sampler):
     def __init__(self, extractor: PictureExtractor, region: Region, gate: MotionGate | None):
         self._extractor = extractor
         self._region = region
@@ -61,6 +61,3 @@ class PictureSampler:
         crop = crop_and_resize(picture, self._region, self._extractor.size)
         self._last = Sample(crop, self._extractor.embed(crop), frame.time)
         return [self._last]
-
-    def flush(self) -> Sequence[Sample]:
-        return []

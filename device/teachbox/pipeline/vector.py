@@ -4,9 +4,6 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 from typing import Any, cast
 
-import numpy as np
-
-from teachbox.core.arrays import Vectors
 from teachbox.core.region import Region
 from teachbox.errors import InputError
 from teachbox.extractors import Extractor
@@ -15,7 +12,7 @@ from teachbox.pipeline.framewise import FramewiseModality
 from teachbox.sources.base import Frame
 
 
-class VectorModality(FramewiseModality):
+class VectorModality(FramewiseModality, Sampler):
     """It keeps no state, so it serves as its own sampler."""
 
     media_type = "application/octet-stream"
@@ -35,12 +32,6 @@ class VectorModality(FramewiseModality):
     def feed(self, frame: Frame) -> Sequence[Sample]:
         vector = self._extractor.embed(frame.data)
         return [Sample(vector, vector, frame.time)]
-
-    def flush(self) -> Sequence[Sample]:
-        return []
-
-    def augment(self, burst: Sequence[Sample], *, known: int, rotate: bool) -> Sequence[Vectors]:
-        return [sample.data[np.newaxis] for sample in burst]
 
     def encode(self, sample: Sample) -> None:
         return None

@@ -10,15 +10,8 @@ import numpy as np
 from numba.core import types
 from numpy.typing import NDArray
 
+from teachbox.scan import simd
 from teachbox.scan.layout import BAND, DELETED, LANES, MAX_DISTANCE
-from teachbox.scan.simd import (
-    add_squares,
-    first_smallest,
-    keep_smaller,
-    mark_smaller,
-    prefetch,
-    zeros,
-)
 from teachbox.util.jit import compiled
 
 _BOTH = -1  # as a mask over a pair of coordinates
@@ -41,8 +34,8 @@ def _scan_tiles(
 
     def add_pair(sums: Any, tile: int, pair: int, mask: int) -> Any:
         at = (tile * width + pair) * 2 * LANES
-        prefetch(tiles, at)
-        return add_squares(sums, tiles, at, pairs[np.uint64(pair)], mask)
+        simd.prefetch(tiles, at)
+        return simd.add_squares(sums, tiles, at, pairs[np.uint64(pair)], mask)
 
     def hand_over(segment: int, lane: int, first_in_lane: int, class_id: int) -> None:
         found, held = least[0, segment, lane], distances[class_id, segment, 0]
@@ -65,17 +58,17 @@ def _scan_tiles(
             tile = band // LANES + step
             for segment in range(segments):
                 start, stop = bounds[segment], bounds[segment + 1]
-                sums = zeros()
+                sums = simd.zeros()
                 if start & 1:
                     sums = add_pair(sums, tile, start >> 1, ~first_only)
                 for pair in range((start + 1) >> 1, stop >> 1):
                     sums = add_pair(sums, tile, pair, _BOTH)
                 if stop & 1:
                     sums = add_pair(sums, tile, stop >> 1, first_only)
-                mark_smaller(sums, least, marks, segment * LANES, step)
-                sums = keep_smaller(sums, least, segment * LANES)
+                simd.mark_smaller(sums, least, marks, segment * LANES, step)
+                sums = simd.keep_smaller(sums, least, segment * LANES)
                 for rank in range(1, k):
-                    sums = keep_smaller(sums, least, (rank * segments + segment) * LANES)
+                    sums = simd.keep_smaller(sums, least, (rank * segments + segment) * LANES)
 
             first = 0  # of the lanes that hand over together
             for lane in range((end - band - step + depth - 1) // depth):
@@ -90,7 +83,7 @@ def _scan_tiles(
                 for segment in range(segments if class_id != DELETED else 0):
                     best = lane
                     if first < lane:
-                        best = first_smallest(least, segment * LANES, first, lane + 1)
+                        best = simd.first_smallest(least, segment * LANES, first, lane + 1)
                     hand_over(segment, best, first_row + band + best * depth, class_id)
                 for rank in range(k):
                     for segment in range(segments):

@@ -32,9 +32,9 @@ def open_live_sound(spec: str | None, settings: SourceSettings) -> Source:
     return LiveSource(name, connect, timeout=settings.timeout, backlog=_BACKLOG)
 
 
-def sound_frames(path: str | os.PathLike[str]) -> Iterator[Frame]:
+def sound_frames(file: str | os.PathLike[str] | bytes) -> Iterator[Frame]:
     """The sound of a file or a video."""
-    return block_frames(read_sound(path), os.fspath(path))
+    return block_frames(read_sound(file), None if isinstance(file, bytes) else os.fspath(file))
 
 
 def block_frames(blocks: Iterable[Sound], path: str | None = None) -> Iterator[Frame]:

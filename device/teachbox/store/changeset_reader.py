@@ -23,10 +23,10 @@ def pack_all(store: Store, *, media: bool) -> Generator[tuple[Changeset, bool], 
     with store.database.reading() as db:
         rows = db.execute("SELECT id FROM examples ORDER BY number")
         wants = deque(Want(example, True, media) for (example,) in rows)
-        while True:
-            yield _pack(store, db, wants), not wants
-            if not wants:
-                return
+        last = False
+        while not last:
+            changeset, last = _pack(store, db, wants), not wants
+            yield changeset, last
 
 
 def changes(store: Store, after: Cursor, *, media: bool) -> tuple[list[ExampleState], Cursor]:

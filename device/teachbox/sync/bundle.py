@@ -170,9 +170,8 @@ def check_model(model: ModelIdentity) -> None:
     """Refuse a model from elsewhere that no store could be made for."""
     named = all(text and text.isprintable() for text in (model.name, model.fingerprint))
     sizes = model.tap_sizes
-    if not (
-        named and 0 < len(sizes) <= MAX_TAPS and min(sizes) > 0 and sum(sizes) <= MAX_DIMENSION
-    ):
+    sized = 0 < len(sizes) <= MAX_TAPS and min(sizes) > 0 and sum(sizes) <= MAX_DIMENSION
+    if not (named and sized):
         raise InputError("It names an impossible model.")
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _QUIET_SECONDS = 2.0  # after which a sender has gone, and another may start
 _ENOUGH_DETAIL = 1280, 720
-_LONGEST_BLOCK_SECONDS = 5
+_MAX_BLOCK_SECONDS = 5
 
 
 class BrowserSource:
@@ -47,10 +47,8 @@ class BrowserSource:
     def _sound(self, body: bytes, rate: int, continues: bool) -> Sound:
         from teachbox.media.sound import Resampler  # loads FFmpeg
 
-        if len(body) % 2 or not 0 < len(body) // 2 <= _LONGEST_BLOCK_SECONDS * rate:
-            raise InputError(
-                f"A block is up to {_LONGEST_BLOCK_SECONDS} seconds of 16-bit samples."
-            )
+        if len(body) % 2 or not 0 < len(body) // 2 <= _MAX_BLOCK_SECONDS * rate:
+            raise InputError(f"A block is up to {_MAX_BLOCK_SECONDS} seconds of 16-bit samples.")
         if not (continues and self._resampler and self._resampler.rate == rate):
             self._resampler = Resampler(rate)
         return self._resampler(np.frombuffer(body, "<i2")[:, None])

@@ -68,7 +68,6 @@ def picture_of(data: NDArray[Any]) -> bytes:
         return encode_jpeg(spectrogram(data))
     height, width, _ = data.shape
     if (scale := _LONG_SIDE / max(width, height)) < 1:
-        data = crop_and_resize(
-            data, WHOLE_FRAME, (max(round(width * scale), 1), max(round(height * scale), 1))
-        )
+        size = max(round(width * scale), 1), max(round(height * scale), 1)
+        data = crop_and_resize(data, WHOLE_FRAME, size)
     return encode_jpeg(data, _QUALITY)

@@ -4,19 +4,39 @@ import math
 from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
+from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from teachbox.cli.terminal.key_bindings import Keys
+from teachbox.cli.terminal.keyboard import key_presses
 from teachbox.live import events
 from teachbox.live.event_log import in_words
+from teachbox.live.runner import Runner
 from teachbox.live.watcher import Watcher
 
+_TICK_SECONDS = 0.1
 _MAX_BARS = 12
 _BAR_WIDTH = 30
 _METER_FLOOR = -70.0  # dB
 _CLIPPING = 0.99
 _MUTED = 1e-5
+
+
+def interact(runner: Runner) -> None:
+    """Draw the watchers and take keys, until the runner ends."""
+    keys = Keys(list(runner.watchers.values()))
+    views = [WatcherView(watcher) for watcher in keys.watchers]
+    hint = "1-9 teach   u undo   q quit" + ("   Tab next watcher" if len(views) > 1 else "")
+    with key_presses() as read_keys, Live(auto_refresh=False) as screen:
+        while not runner.wait(0):
+            parts = [view.render(focused=view.watcher is keys.focus) for view in views]
+            screen.update(Group(*parts, Text(hint, "dim")), refresh=True)
+            for key in read_keys(_TICK_SECONDS):
+                if key.lower() == "q":
+                    runner.stop()
+                keys.press(key)
 
 
 class WatcherView:

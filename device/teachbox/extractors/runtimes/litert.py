@@ -5,6 +5,7 @@ import os
 import queue
 import threading
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,7 @@ class LiteInference:
     """An interpreter serves one thread at a time, so overlapping calls each borrow their own."""
 
     def __init__(self, content: bytes, taps: Sequence[Tap], example: NDArray[Any]) -> None:
-        self._content, self._numbers = tflite_graph.expose(content, taps)
-        self._given_shape = example.shape
+        self._new_worker = partial(_Worker, *tflite_graph.expose(content, taps), example.shape)
         self._turns = threading.Semaphore(os.cpu_count() or 1)
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
         with _stderr_muted():
@@ -40,9 +40,6 @@ class LiteInference:
                 return worker.run(data)
             finally:
                 self._idle.put(worker)
-
-    def _new_worker(self) -> "_Worker":
-        return _Worker(self._content, self._numbers, self._given_shape)
 
 
 class _Worker:

@@ -6,13 +6,13 @@ from typing import cast
 
 import numpy as np
 
-from teachbox.core.arrays import SAMPLE_RATE, Sound, Vector, Vectors
+from teachbox.core.arrays import SAMPLE_RATE, Sound, Vector
 from teachbox.core.prediction import Prediction
 from teachbox.core.region import Region
 from teachbox.errors import InputError
 from teachbox.extractors.sound import SoundExtractor
 from teachbox.media.sound import CLIP_TYPE, convert_array, encode_clip, read_sound
-from teachbox.pipeline.base import Item, Recorder, Sample, Sampler, Smoother
+from teachbox.pipeline.base import Item, Modality, Recorder, Sample, Sampler, Smoother
 from teachbox.pipeline.sound.events import SoundSmoother, clip_verdict
 from teachbox.pipeline.sound.recording import ClickTrimmer, SoundRecorder
 from teachbox.pipeline.sound.windows import TICK, SoundSample, Tick, WindowFinder
@@ -22,17 +22,15 @@ from teachbox.sources.sound import block_frames, sound_frames
 _CLIP_PEAK = 0.7  # loud enough to hear in the gallery, with room for MP3's overshoot
 
 
-class SoundModality:
+class SoundModality(Modality):
     media_type = CLIP_TYPE
 
     def __init__(self, extractor: SoundExtractor) -> None:
         self._extractor = extractor
 
-    def frames(self, item: "Item | bytes", region: Region) -> Iterator[Frame]:
-        if isinstance(item, str | PathLike):
+    def frames(self, item: Item, region: Region) -> Iterator[Frame]:
+        if isinstance(item, str | PathLike | bytes):
             return sound_frames(item)
-        if isinstance(item, bytes):
-            return block_frames(read_sound(item))
         if isinstance(item, np.ndarray):
             return block_frames(convert_array(item))
         if isinstance(item, tuple | list) and len(item) == 2:
@@ -54,9 +52,6 @@ class SoundModality:
     def verdict(self, answers: Iterable[tuple[Sample, Prediction]]) -> Prediction | None:
         return clip_verdict(answers)
 
-    def augment(self, burst: Sequence[Sample], *, known: int, rotate: bool) -> Sequence[Vectors]:
-        return [cast(Vector, sample.vector)[None] for sample in burst]
-
     def encode(self, sample: Sample) -> bytes:
         peak = max(float(np.abs(sample.data).max()), 1e-12)
         return encode_clip(sample.data * np.float32(_CLIP_PEAK / peak))
@@ -65,7 +60,7 @@ class SoundModality:
         return np.concatenate(list(read_sound(media))), SAMPLE_RATE
 
 
-class SoundSampler:
+class SoundSampler(Sampler):
     """Gives a sample every tick, for the level meter, but runs the network only on windows."""
 
     def __init__(self, extractor: SoundExtractor, *, live: bool, pressed: bool) -> None:

@@ -62,18 +62,16 @@ def _left_out(
     stats: ClassStats, own: int, means: Floats, whitening: Arrays, step: int
 ) -> tuple[Floats, Floats, Floats]:
     """For some of a class's rows: the squared distance to each mean, a weight, and the class."""
-    group_residuals = stats.group_residuals(step)
-    whitened = whiten(group_residuals, whitening)
+    residuals = stats.group_residuals(step)
+    whitened = whiten(residuals, whitening)
     squares = squared_lengths(whitened)[:, None]
     growth = stats.count / (stats.count - 1)  # of a residual, once it is left out of the mean
     ridge = whitening["ridge"]
-    kept = np.maximum(
-        1 - growth * squares / ridge, squares / squared_lengths(group_residuals)[:, None]
-    )
+    kept = np.maximum(1 - growth * squares / ridge, squares / squared_lengths(residuals)[:, None])
 
     apart = means[own] - means
     along = whitened @ apart.T
     distances = squared_lengths(apart) + 2 * along + squares
     distances += growth * np.square(along + squares) / (ridge * kept)
     distances[:, [own]] = growth**2 * squares / kept
-    return distances.clip(1e-12), stats.weights[::step], np.full(len(group_residuals), own)
+    return distances.clip(1e-12), stats.weights[::step], np.full(len(residuals), own)

@@ -32,9 +32,8 @@ def other_class_similarity(patterns: Vectors, classes: Indices) -> float:
         return nan
     some = slice(None, None, -(-len(patterns) // _MEASURED_ROWS))
     similarity = patterns[some] @ patterns.T
-    return float(
-        np.median(similarity.max(axis=1, where=classes[some, None] != classes, initial=-1))
-    )
+    nearest = similarity.max(axis=1, where=classes[some, None] != classes, initial=-1)
+    return float(np.median(nearest))
 
 
 def within_class_similarity(stats: Sequence[ClassStats]) -> float:
@@ -79,6 +78,5 @@ def limit_and_margin(
 
 def scene_familiarity(similarity: float, between_classes: float) -> float:
     """A known scene in light that can be judged is nearly as like a state as the states are."""
-    return (
-        float(similarity - np.fmin(between_classes - _SCENE_MARGIN, _SCENE_CEILING)) / _SCENE_MARGIN
-    )
+    limit = np.fmin(between_classes - _SCENE_MARGIN, _SCENE_CEILING)
+    return float(similarity - limit) / _SCENE_MARGIN

@@ -14,17 +14,11 @@ from teachbox.rules.base import (
     Scan,
     Scores,
 )
+from teachbox.rules.learned import open_set
 from teachbox.rules.learned.class_stats import ClassStats
 from teachbox.rules.learned.fixed_camera import Scenes
 from teachbox.rules.learned.leave_one_out import leave_one_out
 from teachbox.rules.learned.normalise import Features
-from teachbox.rules.learned.open_set import (
-    copy_likeness,
-    limit_and_margin,
-    other_class_similarity,
-    scene_familiarity,
-    within_class_similarity,
-)
 from teachbox.rules.learned.whitening import fit_whitening, squared_lengths, whiten
 from teachbox.rules.training_set import Batch, Indices, TrainingSet
 from teachbox.scan.layout import ScanResult, levels
@@ -53,7 +47,7 @@ class Learned:
         self._features = Features(params, fitted["rooted"])
         self._gain = float(fitted["gain"])
         self._temperature = float(fitted["temperature"])
-        self._copies, self._within_classes, self._between_classes = fitted["likenesses"].tolist()
+        self._copies, self._within, self._between = fitted["likenesses"].tolist()
         self._pattern_gain = 127 / _unit_max_abs(self._features.cells_start)
         cells = params.tuning.cells
         self._scenes = Scenes(cells, self._features.cells_start, self._dimension) if cells else None
@@ -67,31 +61,25 @@ class Learned:
         for start in range(0, len(rows), _CLASS_ROWS):
             rows[start : start + _CLASS_ROWS] = features(rows[start : start + _CLASS_ROWS])
         patterns = features.pattern(rows)
-        other_classes = other_class_similarity(patterns, classes)
-        copies = copy_likeness(other_classes, params.tuning)
-        stats = [
-            ClassStats(rows[own], patterns[own], bursts[own], copies) for own in _runs(classes)
-        ]
+        others = open_set.other_class_similarity(patterns, classes)
+        copies = open_set.copy_likeness(others, params.tuning)
+        stats = [ClassStats(rows[at], patterns[at], bursts[at], copies) for at in _runs(classes)]
         del patterns
         whitening = fit_whitening(stats)
         max_abs = _unit_max_abs(dimension)
         if params.model.medium == "vector":  # which may be sparse, or all but parallel
             max_abs = 2 * np.abs([rows.min(axis=0), rows.max(axis=0)] - whitening["centre"]).max()
         sampled = np.bincount(classes) / np.bincount(training_set.row_classes)[: len(stats)]
-        within_variance, temperature = leave_one_out(
-            stats, sampled, whitening, params.tuning.temperature
-        )
+        within, temperature = leave_one_out(stats, sampled, whitening, params.tuning.temperature)
         means = whiten(np.array([each.mean for each in stats]) - whitening["centre"], whitening)
-        between_variance = np.mean(
-            squared_lengths(means) - [within_variance / each.count for each in stats]
-        )
+        between = np.mean(squared_lengths(means) - [within / each.count for each in stats])
         return {
             **whitening,
             "rooted": rooted,
             "gain": np.array(levels(dimension) / (max_abs or 1.0)),
-            "variety": np.array(max(between_variance, 1e-12)),  # of the true class means
-            "spread": np.array(within_variance),
-            "likenesses": np.array([copies, within_class_similarity(stats), other_classes]),
+            "variety": np.array(max(between, 1e-12)),  # the variance of the true class means
+            "spread": np.array(within),  # the variance within classes
+            "likenesses": np.array([copies, open_set.within_class_similarity(stats), others]),
             "temperature": np.array(temperature),
         }
 
@@ -102,9 +90,7 @@ class Learned:
             batch = training_set.read(np.unique(training_set.row_entries[own])[::step])
             rows = self._features(batch.vectors)
             stats = ClassStats(rows, self._features.pattern(rows), batch.bursts, self._copies)
-            limits = limit_and_margin(
-                stats, self._tuning, self._within_classes, self._between_classes
-            )
+            limits = open_set.limit_and_margin(stats, self._tuning, self._within, self._between)
             parts = [stats.mean, np.array([stats.count, *limits], np.float32)]
             if self._scenes:
                 parts.append(self._scenes.outline(batch.vectors, stats.weights / stats.count))
@@ -159,7 +145,7 @@ class Learned:
         familiarity = float((similarity - terms[best, 1]) / terms[best, 2])
         if self._scenes and (states := self._scenes.revise(query, found, terms[:, 3:], log_odds)):
             log_odds, sureness = states
-            familiarity = min(sureness, scene_familiarity(similarity, self._between_classes))
+            familiarity = min(sureness, open_set.scene_familiarity(similarity, self._between))
         odds = np.exp(log_odds)
         return Scores(odds / odds.sum(), familiarity + self._leeway)
 

@@ -25,9 +25,8 @@ def fit_whitening(stats: Sequence[ClassStats]) -> Arrays:
     variances, mixtures = np.linalg.eigh((reduced @ reduced.T).astype(np.float64))
     strong = np.flatnonzero(variances > 1e-5 * variances[-1] + _NO_SPREAD)[-_RANK:]
     axes = (mixtures[:, strong] / np.sqrt(variances[strong])).T.astype(np.float32) @ reduced
-    total = float(
-        squared_lengths(rows).sum() + _PRIOR_WITHIN_SHARE * squared_lengths(means - centre).sum()
-    )
+    prior = _PRIOR_WITHIN_SHARE * squared_lengths(means - centre).sum()
+    total = float(squared_lengths(rows).sum() + prior)
     left_alone = variances[:-_RANK].max(initial=0)  # no stronger direction may end up weaker
     ridge = max(_SHRINKAGE * total / len(centre), left_alone)
     attenuation = (1 - np.sqrt(ridge / (variances[strong] + ridge))).astype(np.float32)

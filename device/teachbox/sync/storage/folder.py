@@ -38,15 +38,14 @@ class Folder:
 
     @contextmanager
     def open(self, name: str) -> Iterator[Readable]:
+        path = self._path / name
         try:
-            with (self._path / name).open("rb") as file:
+            with path.open("rb") as file:
                 yield file
         except FileNotFoundError:
             raise GoneError from None
         except OSError as error:
-            raise BundleError(
-                f"The bundle {self._path / name} can't be read: {error.strerror}."
-            ) from error
+            raise BundleError(f"The bundle {path} can't be read: {error.strerror}.") from error
 
     def put(self, name: str, data: bytes) -> str:
         with self._translate_errors():

@@ -19,11 +19,7 @@ T = TypeVar("T")
 MEGABYTE = 2**20
 
 _TIMEOUT_SECONDS = 30
-_STATUS = {
-    errors.InputError: 400,
-    errors.SyncError: 400,
-    errors.SourceError: 503,
-}
+_STATUS = {errors.InputError: 400, errors.SyncError: 400, errors.SourceError: 503}
 
 
 class Arguments(msgspec.Struct, forbid_unknown_fields=True):
