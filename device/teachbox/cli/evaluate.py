@@ -84,13 +84,10 @@ def _print(report: "Report") -> None:
 
 def _print_confusion(report: "Report") -> None:
     """Names come last, so that those of any length or script leave the columns straight."""
-    labels = report.weakest(_MOST_CLASSES)
-    table = report.table(labels)
-    headings = [*range(1, len(labels) + 1), *(["other"] if any(row[-1] for row in table) else [])]
-    whose = "Each class" if len(labels) == len(report.confusion) else "The weakest classes"
-    click.echo(f"\n{whose} (rows), by the answer given:")
+    title, headings, rows = report.table(_MOST_CLASSES)
+    click.echo(f"\n{title}:")
     click.echo(f"   {''.join(f'{heading:>6}' for heading in headings)}  right unknown")
-    for number, (label, row) in enumerate(zip(labels, table, strict=True), 1):
-        counts = "".join(f"{count or '.':>6}" for count in row[: len(headings)])
+    for number, (label, row) in enumerate(rows.items(), 1):
+        counts = "".join(f"{count or '.':>6}" for count in row)
         shares = f"{report.accuracy_of(label):7.0%}{report.unknown[label] / sum(row):8.0%}"
         click.echo(f"{number:3}{counts}{shares}  {label}")

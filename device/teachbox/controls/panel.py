@@ -15,10 +15,11 @@ from teachbox.live.watcher import Watcher
 from teachbox.util.loop_thread import LoopThread
 
 
-class Panel:
+class Panel(ExitStack):
     """Holds the pins from enter to exit."""
 
     def __init__(self, watcher: Watcher, settings: ControlSettings) -> None:
+        super().__init__()
         self._watcher = watcher
         self._settings = settings
 
@@ -26,15 +27,12 @@ class Panel:
         with ExitStack() as stack:
             if self._settings.pins():
                 # A button may wait for the disk and a gate must not, so each side has a thread.
-                self._wire_machine(stack.enter_context(Pins()), stack)
+                self._wire_outputs(stack.enter_context(Pins()), stack)
                 self._wire_buttons(stack.enter_context(Pins()), stack)
-            self._stack = stack.pop_all()
+            self.push(stack.pop_all())
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
-
-    def _wire_machine(self, pins: Pins, stack: ExitStack) -> None:
+    def _wire_outputs(self, pins: Pins, stack: ExitStack) -> None:
         watcher, trigger = self._watcher, self._settings.trigger_settings
         thread = stack.enter_context(LoopThread("teachbox-outputs"))
         for each in self._settings.outputs:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from teachbox.evaluation.canvas import INK, Canvas
 from teachbox.evaluation.report import Report
+from teachbox.evaluation.results import ConfusionTable
 
 _MOST_CLASSES = 20
 _LONGEST_NAME = 20
@@ -13,36 +14,32 @@ _BLUE, _RED, _PAPER = (31, 95, 170), (200, 60, 40), (244, 246, 248)
 
 
 def plot(report: Report, path: Path) -> None:
-    labels = report.weakest(_MOST_CLASSES)
-    table = report.table(labels)
-    has_others = any(row[-1] for row in table)
-    chart_left = max(_MARGIN + _NAMES + _CELL * (len(labels) + has_others) + 70, 380)
+    table = report.table(_MOST_CLASSES)
+    chart_left = max(_MARGIN + _NAMES + _CELL * len(table.headings) + 70, 380)
     canvas = Canvas(
         max(chart_left + _BAR * len(report.sweep) + _MARGIN, 8 * len(report.summary)),
-        _TOP + max(_CELL * len(labels), _CHART_HEIGHT + 44) + _MARGIN,
+        _TOP + max(_CELL * len(table.rows), _CHART_HEIGHT + 44) + _MARGIN,
     )
     canvas.write(report.summary, _MARGIN, 30, "start", 14)
-    if labels:
-        whose = "Each class" if len(labels) == len(report.confusion) else "The weakest classes"
-        canvas.write(f"{whose} (rows), by the answer given", _MARGIN, 68, "start")
-        _draw_table(canvas, labels, table, has_others)
+    if table.rows:
+        _draw_table(canvas, table)
     if report.sweep:
         canvas.write("Accuracy by number of segments", chart_left, 68, "start")
         _draw_sweep(canvas, report, chart_left)
     canvas.save(path)
 
 
-def _draw_table(canvas: Canvas, labels: list[str], table: list[list[int]], others: bool) -> None:
+def _draw_table(canvas: Canvas, table: ConfusionTable) -> None:
+    canvas.write(table.title, _MARGIN, 68, "start")
     left = _MARGIN + _NAMES
-    headings = [*map(str, range(1, len(labels) + 1)), *(["other"] if others else [])]
-    for column, heading in enumerate(headings):
+    for column, heading in enumerate(table.headings):
         canvas.write(heading, left + (column + 0.5) * _CELL, _TOP - 14, "middle")
-    for row, (label, counts) in enumerate(zip(labels, table, strict=True)):
+    for row, (label, counts) in enumerate(table.rows.items()):
         top = _TOP + row * _CELL
         name = label if len(label) <= _LONGEST_NAME else f"{label[: _LONGEST_NAME - 3]}..."
         canvas.write(str(row + 1), _MARGIN + 14, top + _CELL / 2, "end")
         canvas.write(name, _MARGIN + 24, top + _CELL / 2, "start")
-        for column, count in enumerate(counts[: len(headings)]):
+        for column, count in enumerate(counts):
             strength = (count / sum(counts)) ** 0.6
             x, colour = left + column * _CELL, _tint(_BLUE if row == column else _RED, strength)
             canvas.rectangle(x, top, _CELL - 2, _CELL - 2, colour)

@@ -20,6 +20,12 @@ class Suspect(NamedTuple):
     confidence: float
 
 
+class ConfusionTable(NamedTuple):
+    title: str
+    headings: list[str]  # each class's number, then "other" if any answer fell outside them
+    rows: dict[str, list[int]]  # by true class
+
+
 @dataclass
 class Results:
     """An answer is right if its best class is, whether or not it was called unknown."""
@@ -67,13 +73,15 @@ class Results:
     def accuracy_of(self, label: str) -> float:
         return self.confusion[label][label] / self.confusion[label].total()
 
-    def weakest(self, count: int) -> list[str]:
-        """So many tested classes, in the store's order."""
-        chosen = set(sorted(self.confusion, key=self.accuracy_of)[:count])
-        return [label for label in self.classes if label in chosen]
-
-    def table(self, labels: list[str]) -> list[list[int]]:
-        """How often each of these classes was taken for each, and last for any other."""
-        rows = [[self.confusion[label][answer] for answer in labels] for label in labels]
-        totals = (self.confusion[label].total() for label in labels)
-        return [[*row, total - sum(row)] for row, total in zip(rows, totals, strict=True)]
+    def table(self, most_classes: int) -> ConfusionTable:
+        """Of the weakest classes, in the store's order."""
+        weakest = set(sorted(self.confusion, key=self.accuracy_of)[:most_classes])
+        labels = [label for label in self.classes if label in weakest]
+        headings = [str(number) for number in range(1, len(labels) + 1)]
+        rows = {label: [self.confusion[label][answer] for answer in labels] for label in labels}
+        if any(self.confusion[label].keys() - weakest for label in labels):
+            headings.append("other")
+            for label, row in rows.items():
+                row.append(self.confusion[label].total() - sum(row))
+        whose = "Each class" if len(labels) == len(self.confusion) else "The weakest classes"
+        return ConfusionTable(f"{whose} (rows), by the answer given", headings, rows)

@@ -38,10 +38,11 @@ _COMMANDS: dict[str, Callable[[Watcher, bytes], object]] = {
 }
 
 
-class Bridge:
+class Bridge(ExitStack):
     """Connected from enter to exit, as far as the broker allows; it never holds up a watcher."""
 
     def __init__(self, runner: Runner, settings: MqttSettings) -> None:
+        super().__init__()
         self._watchers = runner.watchers
         self._settings = settings
         stores = [watcher.box.store for watcher in self._watchers.values()]
@@ -69,11 +70,8 @@ class Bridge:
                 stack.callback(watcher.subscribe(publisher.on_event))
             stack.enter_context(self._connection)
             stack.enter_context(thread)
-            self._stack = stack.pop_all()
+            self.push(stack.pop_all())
         return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
 
     def _receive(self, message: MQTTMessage) -> None:
         *_, name, leaf = message.topic.split("/")

@@ -43,7 +43,8 @@ def assemble(
     runner = Runner(loops)
 
     for settings, watcher in pairs:
-        _attach_to_watcher(watcher, settings, stack)
+        stack.enter_context(Panel(watcher, settings.controls))
+        stack.enter_context(Syncer(watcher.box.store, settings.sync, watcher.report_sync))
     attach_to_runner(runner, config, stack)
     # Entered last, so that it stops first and its listeners get its last events.
     return stack.enter_context(runner)
@@ -76,11 +77,6 @@ def _open_source(group: Sequence[tuple[WatcherSettings, Watcher]], patient: bool
         if not (patient and (spec is None or is_live(spec))):
             raise
         return DeferredSource(redact(spec) if spec else watcher.name, opener)
-
-
-def _attach_to_watcher(watcher: Watcher, settings: WatcherSettings, stack: ExitStack) -> None:
-    stack.enter_context(Panel(watcher, settings.controls))
-    stack.enter_context(Syncer(watcher.box.store, settings.sync, watcher.report_sync))
 
 
 def attach_to_runner(runner: Runner, config: Config, stack: ExitStack) -> None:
