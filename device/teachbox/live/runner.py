@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from typing import Self
 
 from teachbox.live.watcher import Watcher
@@ -54,12 +55,8 @@ class Runner:
 
     def start(self) -> None:
         """Call it once the listeners have subscribed, so that they miss nothing."""
-        self._running = {
-            loop: threading.Thread(
-                target=self._run, args=[loop], name="teachbox-source", daemon=True
-            )
-            for loop in self.loops
-        }
+        thread_for = partial(threading.Thread, name="teachbox-source", daemon=True)
+        self._running = {loop: thread_for(target=self._run, args=[loop]) for loop in self.loops}
         for loop, thread in list(self._running.items()):
             loop.last_step = time.monotonic()
             thread.start()
