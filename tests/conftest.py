@@ -9,6 +9,9 @@ from tests.needs import lacking
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+# Each test has its own cache folder, in which every subprocess would compile the kernels again.
+os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parents[1] / ".pytest_cache" / "numba"))
+
 
 @pytest.fixture(scope="session")
 def shared():

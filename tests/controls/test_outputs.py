@@ -106,7 +106,7 @@ def test_the_same_sound_again_pulses_again(board, things):
         for _ in range(3):
             show(watcher, things["mug"][0])
         eventually(lambda: board.pulses(23))
-        watcher.emit(events.Changed("mug", "mug", 1.0, 0.0))
+        watcher._emit(events.Changed("mug", "mug", 1.0, 0.0))
         show(watcher, things["mug"][0])
         eventually(lambda: len(board.pulses(23)) == 2)
 
@@ -140,7 +140,7 @@ def test_several_parts_can_be_on_their_way_to_one_gate(board, things):
 
 def test_the_delay_counts_from_the_trigger_and_a_late_pulse_is_whole(board, things):
     with by_hand(things, belt(delay=3600, pulse=0.1)) as watcher:
-        watcher.emit(events.Verdict("mug", "mug", 1.0, asked=time.monotonic() - 3601))
+        watcher._emit(events.Verdict("mug", "mug", 1.0, asked=time.monotonic() - 3601))
         [(_, length)] = eventually(lambda: board.pulses(23))
     assert length >= 0.099
 
@@ -150,14 +150,14 @@ def test_overlapping_pulses_join(board, things):
         now = time.monotonic()
         board.pin(23).clear_states()
         for asked in now - 0.8, now - 0.5:
-            watcher.emit(events.Verdict("mug", "mug", 1.0, asked=asked))
+            watcher._emit(events.Verdict("mug", "mug", 1.0, asked=asked))
         [(start, length)] = eventually(lambda: board.pulses(23))
     assert start + length >= 1.45
 
 
 def test_losing_the_source_cancels_the_pulses_on_their_way(board, things):
     with by_hand(things, belt(delay=0.7, pulse=0.01)) as watcher:
-        watcher.emit(events.Verdict("mug", "mug", 1.0, asked=time.monotonic()))
+        watcher._emit(events.Verdict("mug", "mug", 1.0, asked=time.monotonic()))
         watcher.process(MissingFrame("Unplugged."), live=True)
         pass_part(board, watcher, things["apple"][0])
         eventually(lambda: board.pulses(24))

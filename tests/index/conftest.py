@@ -3,6 +3,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from teachbox.core.tuning import Tuning
+from teachbox.index.building import IndexBuilder
 from teachbox.index.index import Index
 from teachbox.store import Store
 from tests.index.stores import vector_model
@@ -23,7 +24,7 @@ def store(open_store):
 def open_index(store):
     with ExitStack() as stack:
         yield lambda of=store, **settings: stack.enter_context(
-            closing(Index(of, tuning=Tuning(), **settings))
+            closing(Index(of, IndexBuilder.checked(of.model, Tuning(), **settings)))
         )
 
 

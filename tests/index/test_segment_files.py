@@ -6,6 +6,7 @@ import shutil
 import struct
 import zlib
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -205,3 +206,8 @@ def test_fuzzed_contents_are_refused_or_harmless(store, open_index, answer):
         else:
             assert classifier.classify(QUERY).best in classifier.labels
     assert rounds / 2 < refused < rounds
+
+
+def test_the_header_keeps_its_stored_keys():
+    keys = [field.encode_name for field in msgspec.structs.fields(segment_file.Header)]
+    assert keys == ["recipe", "method", "change", "labels", "segments"]

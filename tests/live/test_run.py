@@ -13,12 +13,12 @@ import numpy as np
 import pytest
 
 from teachbox import Box
-from teachbox.cli import run as run_command
 from teachbox.demo.source import DemoSource
 from teachbox.live import runner as runner_module
 from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
 from teachbox.media.images import load_picture
+from teachbox.service import process as service
 from tests.drawn import save_video, save_views, view, views
 from tools.kit.command import TEACHBOX, json_lines
 from tools.kit.http_camera import HttpCamera
@@ -158,7 +158,7 @@ def test_a_folder_is_not_smoothed_and_its_bad_files_are_named(tmp_path):
 
 def test_the_watchdog_starves_when_the_loop_hangs(monkeypatch):
     monkeypatch.setattr(runner_module, "_HUNG_SECONDS", 2)
-    monkeypatch.setattr(run_command.signal, "signal", lambda *_: None)
+    monkeypatch.setattr(service.signal, "signal", lambda *_: None)
     monkeypatch.setenv("NOTIFY_SOCKET", "notify")
     turning = threading.Event()
     turning.set()
@@ -170,7 +170,7 @@ def test_the_watchdog_starves_when_the_loop_hangs(monkeypatch):
         watcher.subscribe(lambda event: turning.wait())
         source = DemoSource(iter(lambda: (view("mug"), 0.05), None))
         with Runner([SourceLoop(source, [watcher])]) as runner:
-            serving = threading.Thread(target=lambda: run_command.serve(runner, keyboard=False))
+            serving = threading.Thread(target=service.serve, args=[runner])
             serving.start()
             try:
                 assert [systemd.recv(64), systemd.recv(64)] == [b"READY=1", b"WATCHDOG=1"]

@@ -130,7 +130,7 @@ def test_keys_keep_their_classes(rig):
     assert watcher.class_list.keys() == {1: "mug", 2: "key"}
     Keys([watcher]).press("2")
     rig.show(view("key", 7))
-    watcher.teacher.close()
+    watcher.close()
     box.forget("mug")
     box.rename("key", "keys")
     watcher.refresh()

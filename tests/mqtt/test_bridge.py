@@ -188,7 +188,7 @@ def test_sync_state_without_a_message_for_each_round(broker, settings, camera):
         seen.wait(STATUS, "online")
         assert ("teachbox desk", "Sync") not in seen.entities("sensor")
         for status in "syncing", "synced", "syncing", "synced", "syncing", "failed":
-            run.watcher.emit(events.SyncChanged(SyncState(status)))
+            run.watcher.report_sync(SyncState(status))
         seen.wait(SYNC, status="failed")
         statuses = [state["status"] for state in seen.all(SYNC)]
         assert statuses == ["off", "syncing", "synced", "failed"]
@@ -227,7 +227,7 @@ def test_a_frozen_broker_holds_up_neither_the_loop_nor_the_exit(broker, settings
         broker.observe().wait(STATUS, "online")
         broker.process.send_signal(signal.SIGSTOP)
         for _ in range(40):  # more than the sockets' buffers hold
-            run.watcher.emit(events.Fault("x" * 500_000))
+            run.watcher.report_fault("x" * 500_000)
         camera.pictures = things["apple"][:1]
         eventually(lambda: run.watcher.label == "apple")
         leaving = time.monotonic()

@@ -2,15 +2,13 @@ import numpy as np
 import pytest
 
 from teachbox import Prediction
-from teachbox.pipeline.majority import majority
+from teachbox.pipeline.framewise import MAX_FRAMES, SteadyLabel, majority, spare_frame
 from teachbox.pipeline.motion import MotionGate
-from teachbox.pipeline.smoothing import SteadyLabel
-from teachbox.pipeline.variety import MAX_FRAMES, spare_frame
 
 
 def steadied(seen, fps):
     steady = SteadyLabel()
-    labels = (steady.update(None if each == "." else each, n / fps) for n, each in enumerate(seen))
+    labels = (steady.observe(None if each == "." else each, n / fps) for n, each in enumerate(seen))
     return "".join(label or "." for label in labels)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from teachbox.core.arrays import SAMPLE_RATE
 from teachbox.core.region import WHOLE_FRAME
 from teachbox.demo import sounds
-from teachbox.pipeline.tracking import Tracker, follow
+from teachbox.pipeline.tracking import Tracker
 from teachbox.sources.sound import block_frames
 from tools.kit.simulated_sound import noise, samples
 
@@ -38,7 +38,9 @@ def frames(stream, block=1000):
 
 
 def steps(box, stream):
-    return list(follow(Tracker(box.modality, box.index, WHOLE_FRAME, live=True), frames(stream)))
+    sampler = box.modality.sampler(WHOLE_FRAME, live=True)
+    samples = [sample for frame in frames(stream) for sample in sampler.feed(frame)]
+    return list(map(Tracker(box.modality, box.index).step, [*samples, *sampler.flush()]))
 
 
 def events(box, stream):

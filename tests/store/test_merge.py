@@ -4,13 +4,13 @@ from msgspec.structs import replace
 
 from teachbox.store.changeset import Changeset, check_states
 from teachbox.store.clock import LAST_COUNTER
-from teachbox.store.merge import merge
+from teachbox.store.merge import merge_within
 from tools.kit.stores import changeset_of, contents, send, teach
 
 
 def receive(store, changeset):
     with store.database.writing() as db:
-        return merge(store, db, changeset)
+        return merge_within(store, db, changeset)
 
 
 def test_order_and_repeats_make_no_difference(store, new_store):

@@ -11,7 +11,6 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import teachbox.evaluation
-from teachbox.live import events
 from teachbox.media.images import encode_jpeg, load_picture
 from teachbox.sync.backup import export_chunks
 from teachbox.web.api import files, sync, watching
@@ -144,7 +143,7 @@ def test_no_preview_is_encoded_unless_asked_for_and_viewers_share_it(device):
 
 
 def test_a_stalled_viewer_holds_up_nobody_and_is_dropped(device, monkeypatch):
-    monkeypatch.setattr("teachbox.web.api.requests._PATIENCE_SECONDS", 2)
+    monkeypatch.setattr("teachbox.web.api.requests._TIMEOUT_SECONDS", 2)
     with socket.socket() as stalled:
         stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
         stalled.connect(("127.0.0.1", device.port))
@@ -152,7 +151,7 @@ def test_a_stalled_viewer_holds_up_nobody_and_is_dropped(device, monkeypatch):
         stalled.sendall(request.encode())
         eventually(lambda: device.metric("viewers") == 1)
         for _ in range(16):
-            device.watcher.emit(events.Fault("more than a socket holds " * 40_000))
+            device.watcher.report_fault("more than a socket holds " * 40_000)
         with device.events() as next_named:
             assert device.ask("POST", "takes", {"label": "mug", "seconds": 0})["take"]
             eventually(lambda: next_named("reading")["label"] == "mug")

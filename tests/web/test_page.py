@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 
 from teachbox.core.region import Region
-from teachbox.live import events
 from teachbox.sync.state import SyncState
 from tests.drawn import save_views, views
 from tests.web.browser import PHONE, add_class, answer, button, chromium, hold, visit
@@ -99,7 +98,7 @@ def test_it_works_by_keyboard_alone(browser, device):
         keys.press("Escape")
         keys.up("2")
         eventually(lambda: not device.watcher.teaching)
-        device.watcher.teacher.writer.submit(int).result()
+        device.watcher.edit(int).result()
         assert device.box.classes() == taught
 
         keys.press("Tab")
@@ -173,7 +172,7 @@ def test_a_finger_holds_and_a_phone_that_drops_off_ends_the_take(browser, device
         box = button(page, "Hold to teach mug").bounding_box()
         finger = {"type": "touchStart", "touchPoints": [{"x": box["x"] + 20, "y": box["y"] + 20}]}
         page.context.new_cdp_session(page).send("Input.dispatchTouchEvent", finger)
-        hold = eventually(lambda: device.watcher.teacher.current)
+        hold = eventually(lambda: device.watcher.current_hold)
         device.wait_for_frames(20)
         assert not hold.over
         page.context.set_offline(True)
@@ -272,7 +271,7 @@ def test_each_watcher_has_its_view_and_a_stopped_device_shows_no_answer(browser)
             expect(answer(page)).to_have_text("Ready to learn")
             page.get_by_role("link", name="door").click()
             expect(answer(page)).to_have_text("parcel")
-            door.emit(events.SyncChanged(SyncState("failed", "The bucket is gone.")))
+            door.report_sync(SyncState("failed", "The bucket is gone."))
             expect(page.get_by_text("Sync failed", exact=True)).to_be_visible()
             stack.close()
             expect(answer(page)).to_have_text("Offline")

@@ -31,7 +31,7 @@ def answers_on_floats(builder, training_set, queries):
     classifier = builder.fit(training_set)
     rule, class_stats = classifier.rule, np.array(classifier.class_stats)
     codes = np.concatenate(
-        [rule.encode(batch, class_stats).codes for batch in training_set.batches()]
+        [rule.encode_rows(batch, class_stats).codes for batch in training_set.batches()]
     )
     starts = np.searchsorted(training_set.row_classes, range(len(training_set.labels)))
     for vector in queries:

@@ -16,7 +16,6 @@ import psutil
 import teachbox
 from teachbox.demo import scenes
 from teachbox.demo.source import DemoSource
-from teachbox.live import events
 from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
 from teachbox.sources.base import MissingFrame
@@ -55,7 +54,7 @@ def start(work, stack):
     runner = Runner([SourceLoop(flood, [watcher]), filmed])
     (work / "remote").mkdir()
     sync = SyncSettings(remotes=(str(work / "remote"),), interval=1)
-    stack.enter_context(Syncer(box.store, sync, lambda s: watcher.emit(events.SyncChanged(s))))
+    stack.enter_context(Syncer(box.store, sync, watcher.report_sync))
     site = stack.enter_context(serve(runner, WebSettings(port=0), work))
     stack.enter_context(runner).start()
     return watcher, site, camera

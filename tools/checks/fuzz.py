@@ -17,6 +17,8 @@ from pathlib import Path
 import atheris
 import numpy as np
 
+from teachbox.store.changeset import Cursor
+
 with atheris.instrument_imports(include=["teachbox", "tomllib"]):
     from teachbox.config import Config
     from teachbox.errors import ConfigError, ModelError, TeachboxError
@@ -32,8 +34,8 @@ with atheris.instrument_imports(include=["teachbox", "tomllib"]):
 
 import msgspec
 
-from teachbox.store.merge import merge
-from teachbox.sync.peer.protocol import Cursor, Request
+from teachbox.store.merge import merge_within
+from teachbox.sync.peer.protocol import Request
 from tools.kit.forged_bundles import forge, payloads_of
 from tools.kit.stores import MODEL, changeset_of, teach
 
@@ -65,7 +67,7 @@ def bundle(folder):
         with store.database.connection() as db:  # never committed
             db.execute("BEGIN")
             for changeset in reader.changesets():
-                merge(store, db, changeset)
+                merge_within(store, db, changeset)
 
     whole = b"".join(export_chunks(store))
     return attempt, [whole, BETWEEN_FRAMES.join(payloads_of(whole))]

@@ -4,16 +4,14 @@ import os
 import signal
 import time
 import warnings
-from collections import deque
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
 
 from teachbox.core.model_identity import ModelIdentity
-from teachbox.store import Burst, NewExample, purge
-from teachbox.store.changeset import Want
-from teachbox.store.changeset_reader import pack
+from teachbox.store import Burst, NewExample
+from teachbox.store.changeset_reader import pack_all
 from teachbox.store.merge import merge
 
 MODEL = ModelIdentity("made-up", "0123456789abcdef", "picture", (12, 4))
@@ -37,17 +35,15 @@ def contents(store):
 
 
 def changeset_of(store):
-    with store.database.reading() as db:
-        ids = db.execute("SELECT id FROM examples ORDER BY number")
-        return pack(store, db, deque(Want(example, True, True) for (example,) in ids))
+    with closing(pack_all(store, media=True)) as changesets:
+        changeset, _ = next(changesets)
+    return changeset
 
 
 def send(sender, receiver):
-    changeset = changeset_of(sender)
-    with receiver.database.writing() as db:
-        changed = merge(receiver, db, changeset)
-    purge.finish_purge(receiver.database)
-    return len(changed)
+    changed = merge(receiver, [changeset_of(sender)])
+    receiver.finish_purge()
+    return changed
 
 
 def all_bytes(folder):

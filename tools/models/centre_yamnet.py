@@ -47,7 +47,7 @@ def mean_vector(model, make, rng):
         )
         sound += simulated_sound.noise(len(sound), -55, rng)
         for window in simulated_sound.windows_of(sound, model.input):
-            vectors.append(model.evened(model.network(model.input.prepare(window.sound))))
+            vectors.append(model.normalised(model.network(model.input.prepare(window.sound))))
     return np.mean(vectors, axis=0)
 
 
