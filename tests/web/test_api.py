@@ -67,7 +67,12 @@ def test_a_trigger_gives_one_verdict(taught):
 
 def test_a_trigger_without_a_source_is_unknown():
     with running(missing_source()) as device:
-        assert device.ask("POST", "trigger") == {"label": None, "best": None, "confidence": 0}
+        assert device.ask("POST", "trigger") == {
+            "label": None,
+            "best": None,
+            "confidence": 0,
+            "area": None,
+        }
 
 
 def test_classify_names_the_nearest_examples(taught):

@@ -55,23 +55,21 @@ def command(
 
 
 def _print_prediction(path: Path, prediction: "Prediction", as_json: bool, nearest: bool) -> None:
-    answer = prediction.label, prediction.best, prediction.confidence
     neighbours = prediction.nearest if nearest else ()
     if as_json:
         explained = {"nearest": [each._asdict() for each in neighbours]} if nearest else {}
-        print_json({"path": str(path), **answer_fields(*answer), **explained})
+        print_json({"path": str(path), **answer_fields(prediction), **explained})
         return
-    click.echo(f"{click.format_filename(path)}: {answer_words(*answer)}")
+    click.echo(f"{click.format_filename(path)}: {answer_words(prediction)}")
     for neighbour in neighbours:
         click.echo(f"  {neighbour.id}  {neighbour.label}")
 
 
 def _print_spans(path: Path, spans: "list[Span]", as_json: bool) -> None:
     for span in spans:
-        answer = span.label, span.best, span.confidence
         if as_json:
             times = {"start": round(span.start, 3), "end": round(span.end, 3)}
-            print_json({"path": str(path), **times, **answer_fields(*answer)})
+            print_json({"path": str(path), **times, **answer_fields(span)})
         else:
             when = f"{span.start:.2f} to {span.end:.2f} s"
-            click.echo(f"{click.format_filename(path)}: {when}: {answer_words(*answer)}")
+            click.echo(f"{click.format_filename(path)}: {when}: {answer_words(span)}")

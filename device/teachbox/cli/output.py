@@ -1,8 +1,16 @@
 """Results on standard output."""
 
 import json
+from typing import TYPE_CHECKING, TypeAlias
 
 import click
+
+if TYPE_CHECKING:
+    from teachbox.core.prediction import Prediction
+    from teachbox.live.events import Reading
+    from teachbox.pipeline.tracking import Span
+
+    Answer: TypeAlias = Prediction | Reading | Span
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, an object a line.")
 
@@ -11,11 +19,12 @@ def print_json(fields: object) -> None:
     click.echo(json.dumps(fields))
 
 
-def answer_fields(label: str | None, best: str | None, confidence: float) -> dict[str, object]:
-    return {"label": label, "best": best, "confidence": round(confidence, 4)}
+def answer_fields(answer: "Answer") -> dict[str, object]:
+    label, best, confidence = answer.label, answer.best, round(answer.confidence, 4)
+    return {"label": label, "best": best, "confidence": confidence, "area": answer.area}
 
 
-def answer_words(label: str | None, best: str | None, confidence: float) -> str:
-    if label is not None:
-        return f"{label} ({confidence:.0%})"
-    return "unknown" if best is None else f"unknown (nearest: {best})"
+def answer_words(answer: "Answer") -> str:
+    if answer.label is not None:
+        return f"{answer.label} ({answer.confidence:.0%})"
+    return "unknown" if answer.best is None else f"unknown (nearest: {answer.best})"

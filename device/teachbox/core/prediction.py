@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from teachbox.core.region import Region
+
 
 class Neighbour(NamedTuple):
     """A taught example that explains an answer."""
@@ -11,7 +13,22 @@ class Neighbour(NamedTuple):
     id: str
     label: str
     take: str
-    share: float  # of the segments, in which it was the nearest of its class
+    share: float  # of the segments or patches, for which it was the nearest of its class
+
+
+class Area(NamedTuple):
+    """A rectangle, in fractions of the whole frame."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+
+    def within(self, region: Region) -> "Area":
+        """From fractions of a region to those of its frame."""
+        left, top = region.left + self.left * region.width, region.top + self.top * region.height
+        sides = left, top, self.width * region.width, self.height * region.height
+        return Area(*(round(side, 4) for side in sides))
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,4 +38,5 @@ class Prediction:
     confidence: float  # the score of `best`
     scores: Mapping[str, float]  # of every class; they add up to 1
     nearest: Sequence[Neighbour] = ()  # those of `best` first
-    familiarity: float = 1.0  # below 0 is unknown; about 1 is as near as taught examples lie
+    familiarity: float = 1.0  # below 0 is unknown; about 1 is usual for a taught thing
+    area: Area | None = None  # where `label` was seen; None for unknown, and without patches

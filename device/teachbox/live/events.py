@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from teachbox.core.prediction import Prediction
+from teachbox.core.prediction import Area, Prediction
 from teachbox.pipeline.base import Sample
 from teachbox.store import Take, Undone
 from teachbox.sync.state import SyncState
@@ -34,6 +34,12 @@ class Reading(Event):
             return self.prediction.confidence
         return self.prediction.scores.get(self.label or "", 0.0)
 
+    @property
+    def area(self) -> Area | None:
+        """Where the label is seen in this very frame."""
+        seen = self.prediction and self.prediction.label == self.label
+        return self.prediction.area if self.prediction and seen else None
+
 
 @dataclass(frozen=True, slots=True)
 class Changed(Event):
@@ -43,6 +49,7 @@ class Changed(Event):
     previous: str | None
     confidence: float
     time: float
+    area: Area | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +60,7 @@ class Verdict(Event):
     best: str | None
     confidence: float
     asked: float  # time.monotonic() at the trigger
+    area: Area | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -296,7 +296,8 @@ class Watcher:
     ) -> None:
         previous, self.label = self.label, label
         if label != previous or (again and label is not None):
-            self._emit(events.Changed(label, previous, confidence, when))
+            area = self.reading.area if self.reading else None
+            self._emit(events.Changed(label, previous, confidence, when, area))
 
     def _answer_all_triggers(self) -> None:
         for trigger in self._triggers.copy():
@@ -307,7 +308,8 @@ class Watcher:
         verdict = Verdict(None, None, 0.0, trigger.asked)
         if answer := self.box.modality.verdict(trigger.answers):
             label = self._unless_background(answer.label)
-            verdict = Verdict(label, answer.best, answer.confidence, trigger.asked)
+            area = answer.area if label else None
+            verdict = Verdict(label, answer.best, answer.confidence, trigger.asked, area)
         self._emit(verdict)
         trigger.verdict.set_result(verdict)
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from itertools import islice
 
+from teachbox.core.prediction import Area
 from teachbox.live import events
 from teachbox.live.watcher import Watcher
 from teachbox.mqtt import discovery
@@ -38,6 +39,7 @@ class Publisher:
         self._label: str | None = None
         self._id: str | None = None
         self._confidence = 0.0
+        self._area: Area | None = None
         self._syncs = False
 
     def start(self) -> None:
@@ -56,13 +58,15 @@ class Publisher:
         match event:
             case events.Changed(label=label, previous=previous, confidence=confidence):
                 before, self._id = self._id, self._ids.get(label or "")
-                self._label, self._confidence = label, confidence
+                self._label, self._confidence, self._area = label, confidence, event.area
                 self._publish_state()
                 renamed = before is not None and before == self._id and label != previous
                 if label is not None and not renamed:
-                    self._send("recognised", label=label, confidence=round(confidence, 2))
-            case events.Verdict(label=label, best=best, confidence=confidence):
-                self._send("verdict", label=label, best=best, confidence=round(confidence, 2))
+                    confidence = round(confidence, 2)
+                    self._send("recognised", label=label, confidence=confidence, area=event.area)
+            case events.Verdict(label=label, best=best, confidence=confidence, area=area):
+                confidence = round(confidence, 2)
+                self._send("verdict", label=label, best=best, confidence=confidence, area=area)
             case events.TakeEnded(take=take) if take:
                 self._send("taught", label=take.label, examples=take.size)
             case events.Undid(undone=undone):
@@ -105,13 +109,14 @@ class Publisher:
         if reading is None or reading.label != self._label:
             return
         if abs(reading.confidence - self._confidence) >= _CONFIDENCE_STEP:
-            self._confidence = reading.confidence
+            self._confidence, self._area = reading.confidence, reading.area
             self._publish_state()
 
     def _publish_state(self) -> None:
         state = {
             "label": self._label,
             "confidence": None if self._label is None else round(self._confidence, 2),
+            "area": self._area,
             "id": self._id,
             "text": discovery.state_text(self._label),
         }

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from teachbox.core.arrays import Vector, Vectors
 from teachbox.core.prediction import Prediction
-from teachbox.core.region import Region
+from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.sources.base import Frame
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ class Sample:
     vector: Vector | None  # None for silence; the very same object again while a scene is still
     time: float
     level: float | None = None  # a sound's peak, from 0 to 1 (clipping)
+    region: Region = WHOLE_FRAME  # the part of its frame that a picture shows
 
 
 @dataclass(frozen=True, slots=True)

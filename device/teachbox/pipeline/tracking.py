@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from teachbox.core.arrays import Vector
-from teachbox.core.prediction import Prediction
+from teachbox.core.prediction import Area, Prediction
 from teachbox.errors import EmptyStoreError
 from teachbox.index.index import Index
 from teachbox.pipeline.base import Decision, Modality, Sample
@@ -26,6 +26,7 @@ class Span:
     label: str | None
     best: str | None
     confidence: float
+    area: Area | None = None
 
 
 class Tracker:
@@ -69,7 +70,7 @@ def spans(steps: Iterable[Step]) -> Iterator[Span]:
 
     def span() -> Span:
         best, confidence = (clearest.best, clearest.confidence) if clearest else (None, 0.0)
-        return Span(start, end, label, best, confidence)
+        return Span(start, end, label, best, confidence, clearest.area if clearest else None)
 
     for sample, prediction, decision in steps:
         end = sample.time

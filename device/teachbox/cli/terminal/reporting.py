@@ -43,7 +43,7 @@ def _print_readings(runner: Runner, watcher: Watcher) -> None:
     def listener(event: Event) -> None:
         if not isinstance(event, Reading):
             return
-        fields = answer_fields(event.label, event.best, event.confidence)
+        fields = answer_fields(event)
         fields |= {"time": round(event.sample.time, 3), "watcher": watcher.name}
         try:
             print_json(fields | ({"path": event.path} if event.path else {}))

@@ -41,7 +41,8 @@ def state(watcher: Watcher) -> Json:
 
 
 def answer(given: events.Reading | events.Verdict | Prediction) -> Json:
-    return {"label": given.label, "best": given.best, "confidence": _rounded(given.confidence)}
+    confidence = _rounded(given.confidence)
+    return {"label": given.label, "best": given.best, "confidence": confidence, "area": given.area}
 
 
 def reading(given: events.Reading) -> Json:
@@ -82,6 +83,7 @@ def event(given: events.Event) -> tuple[str, Json] | None:
                 "label": label,
                 "previous": previous,
                 "confidence": _rounded(confidence),
+                "area": given.area,
             }
         case events.Verdict():
             return "verdict", answer(given)
