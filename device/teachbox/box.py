@@ -10,6 +10,7 @@ import numpy as np
 
 from teachbox import extractors
 from teachbox.core.arrays import Vector, Vectors
+from teachbox.core.kind import Kind
 from teachbox.core.prediction import Prediction
 from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.core.tuning import DEFAULT_K, DEFAULT_RULE, DEFAULT_SENSITIVITY
@@ -22,7 +23,7 @@ from teachbox.pipeline.items import Items, describe, each_item
 from teachbox.pipeline.teaching import BurstMaker, Recording, source_hash
 from teachbox.pipeline.tracking import Span, Tracker, spans
 from teachbox.sources.base import Frame
-from teachbox.store import Burst, Store, Take, Undone
+from teachbox.store import Burst, Edit, Store, Take
 from teachbox.store.database import stored_model
 from teachbox.util.parallel import map_in_parallel
 
@@ -87,7 +88,7 @@ class Box:
 
     @region.setter
     def region(self, region: Region | Sequence[float]) -> None:
-        self.store.set_setting("region", str(Region.parse(region)))
+        self.store.set_region(Region.parse(region), instead_of=self._region)
         self._region = None
 
     # Teaching
@@ -136,12 +137,10 @@ class Box:
         burst = BurstMaker(self.modality, self.store, label, rotate=rotate).make(samples)
         return self.add(label, [burst], region)
 
-    def add(
-        self, label: str, bursts: Sequence[Burst], region: Region, *, undo_with: Take | None = None
-    ) -> Take | None:
-        """Store prepared bursts as one take."""
+    def add(self, label: str, bursts: Sequence[Burst], region: Region) -> Take | None:
+        """Store prepared bursts as one take. The store keeps a region that the box was given."""
         self._has_taught = True
-        return self.store.add(label, bursts, region, undo_with=undo_with)
+        return self.store.add(label, bursts, region, keep_region=region == self._region)
 
     # Asking
 
@@ -181,14 +180,21 @@ class Box:
         """How many examples each class has, oldest class first."""
         return self.store.classes()
 
+    def kinds(self) -> dict[str, Kind]:
+        return self.store.kinds(self.classes())
+
+    def forgotten(self) -> dict[str, int]:
+        """What `purge` would erase: how many examples of each class."""
+        return self.store.forgotten()
+
     def require_examples(self) -> None:
         if not self.classes():
             raise self.store.empty_error()
 
-    # Editing: each is on disk on return, and gives the number of examples that it touched
+    # Editing: each is on disk on return; a number is that of the examples that it touched
 
     def rename(self, old: str, new: str) -> int:
-        """If `new` exists, the two classes merge."""
+        """If `new` exists, the two classes merge, and its kind stays."""
         return self.store.rename(old, new)
 
     def forget(self, label: str) -> int:
@@ -200,9 +206,16 @@ class Box:
     def forget_example(self, example_id: str) -> int:
         return self.store.forget("id", example_id)
 
-    def undo(self) -> Undone:
-        """Take back the last teach, rename or forget made on this device."""
-        return self.store.undo()
+    def set_kind(self, label: str, kind: Kind) -> None:
+        self.store.set_kind(label, kind)
+
+    def undo(self, *, dry_run: bool = False) -> Edit:
+        """Take back the last edit made on this device; with `dry_run`, only say what that is."""
+        return self.store.undo(dry_run=dry_run)
+
+    def redo(self, *, dry_run: bool = False) -> Edit:
+        """Make the last edit that was undone again, unless another has been made since."""
+        return self.store.redo(dry_run=dry_run)
 
     def purge(self) -> int:
         """Erase all that has been forgotten, beyond undo."""

@@ -51,9 +51,9 @@ def test_edits_and_their_undoing(box):
 
 def test_what_is_purged_stays_gone(box):
     box.forget("mug")
+    assert box.forgotten() == {"mug": 4}
     assert box.purge() == 4
-    with pytest.raises(teachbox.InputError, match="nothing to undo"):
-        box.undo()
+    assert box.undo(dry_run=True) == ('teach "apple"', 4)
     assert list(box.classify(view("mug")).scores) == ["apple"]
     assert box.verify() == []
 

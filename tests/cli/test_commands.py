@@ -47,7 +47,7 @@ def test_an_import_names_bad_files_and_teaches_the_rest(tmp_path):
     assert classes() == {"mug": 4}
 
 
-@pytest.mark.parametrize("label", ["007", "1e3", "tasse à café", "杯子", "in/out", "[red]", " a "])
+@pytest.mark.parametrize("label", ["007", "1e3", "tasse à café", "杯子", "in/out", "[red]", "a b"])
 def test_labels_come_back_as_typed(label, tmp_path):
     [path] = save_views(tmp_path, "mug", 1)
     teachbox("teach", label, path)
@@ -94,7 +94,7 @@ def test_mistakes_get_one_sentence(taught):
     teachbox("undo", *taught)
     assert "empty" in refusal("classify", photo, *taught)
     with closing(sqlite3.connect("store/catalogue.sqlite")) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     assert "newer teachbox" in refusal("classes", *taught)
 
 

@@ -10,7 +10,7 @@ def test_an_added_class_keeps_its_key_and_a_forgotten_one_frees_it():
         box.teach("b", [0, 1])
         class_list.refresh()
         assert class_list.keys() == {1: "a", 2: "b"}
-        class_list.drop("a")
+        box.forget("a")
         class_list.add("c")
         class_list.refresh()
         assert class_list.keys() == {1: "c", 2: "b"}

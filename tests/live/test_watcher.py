@@ -82,7 +82,7 @@ def test_a_cancelled_take_teaches_nothing(rig):
 
 def test_a_background_class_never_fires_under_any_name(rig):
     rig.teach("table", "clock")
-    rig.watcher.class_list.set_background("table", True)
+    rig.watcher.box.set_kind("table", "background")
     rig.watcher.box.rename("table", "nothing")
     rig.watcher.refresh()
     rig.events.clear()

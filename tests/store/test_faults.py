@@ -91,7 +91,7 @@ def test_a_lost_catalogue_is_not_replaced_nor_its_log_deleted(store, tmp_path):
 
 @pytest.mark.parametrize(
     ("pragma", "message"),
-    [("user_version = 2", "newer teachbox"), ("application_id = 5", "other program's")],
+    [("user_version = 3", "newer teachbox"), ("application_id = 5", "other program's")],
 )
 def test_a_newer_or_foreign_file_is_refused_untouched(catalogue, pragma, message):
     with closing(sqlite3.connect(catalogue)) as db:

@@ -2,7 +2,7 @@ from itertools import permutations
 
 from msgspec.structs import replace
 
-from teachbox.store.changeset import Changeset, check_states
+from teachbox.store.changeset import Changeset, checked_states
 from teachbox.store.clock import LAST_COUNTER
 from teachbox.store.merge import merge_within
 from tools.kit.stores import changeset_of, contents, send, teach
@@ -77,7 +77,7 @@ def test_a_huge_stamp_can_be_overruled_and_spoils_no_other(store, other):
     other.rename("a", "b")
     for _ in range(10):
         teach(other, "c", 1)
-    check_states(changeset_of(other).states)
+    checked_states(changeset_of(other).states)
     send(other, store)
     assert store.classes() == {"b": 1, "c": 10}
     assert other.latest_change().clock < LAST_COUNTER * 0.6

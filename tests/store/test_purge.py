@@ -4,7 +4,6 @@ import pytest
 
 from teachbox.errors import InputError, StoreError
 from teachbox.store import database, purge
-from teachbox.store.clock import begin_change
 from tools.kit.stores import all_bytes, contents, send, teach
 
 
@@ -50,9 +49,9 @@ def test_a_purge_beats_a_later_undo_and_empties_the_undo_log(store, other):
 def test_an_interrupted_purge_is_finished_by_the_next(store):
     teach(store, "private name", 1)
     (store.segment_folder / "derived").write_bytes(b"private name")
+    store.forget("label", "private name")
     with store.database.writing() as db:
-        purge.erase(db, [1], begin_change(db))
-        db.execute("DELETE FROM actions")
+        purge.erase_forgotten(db)
     assert store.purge() == 0
     assert b"private name" not in all_bytes(store.folder)
 

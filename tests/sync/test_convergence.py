@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import teachbox
+from teachbox.core.kind import KINDS
 from teachbox.errors import InputError, SyncError
 from teachbox.extractors import load
 from teachbox.store import Store, changeset_reader
@@ -31,7 +32,19 @@ from tools.kit.remotes import sync
 from tools.kit.stores import contents, teach
 
 MODEL = load("vectors:8").identity
-STAMPED = "SELECT id, deleted_stamp, deleted, purged FROM examples"
+STAMPED = (
+    "SELECT id, deleted_stamp, deleted, purged FROM examples WHERE id NOT LIKE '000000000000%'"
+)
+EDITS = [
+    *["teach"] * 4,
+    *["forget", "undo"] * 2,
+    "rename",
+    "move",
+    "mark",
+    "redo",
+    "import",
+    "purge",
+]
 
 
 class Unreliable(Folder):
@@ -66,12 +79,12 @@ class Fleet:
         self.verdicts = {}  # for each example, (stamp, deleted) of the edit that should win
         self.edits = {}  # and, with no reference to stamps, whether each edit left it alive
         self.purged = set()
+        self.imported = set()  # undoing that need take nothing from other devices
 
     def edit(self, store):
         before, pick = contents(store), self.chance.choice
         example = pick(list(before)) if before else None
-        kind = pick(["teach"] * 3 + ["rename", "move", "forget", "forget", "undo", "undo", "purge"])
-        match kind if example else "teach":
+        match pick(EDITS) if example else "teach":
             case "teach":
                 teach(store, pick("abcd"), pick([1, 3]))
             case "rename":
@@ -83,6 +96,13 @@ class Fleet:
             case "undo":
                 with suppress(InputError):
                     store.undo()
+            case "redo":
+                with suppress(InputError):
+                    store.redo()
+            case "mark":
+                store.set_kind(before[example][0], pick(KINDS))
+            case "import":
+                self.import_into(store, b"".join(export_chunks(pick(self.stores))))
             case "purge":
                 store.purge()
         after = contents(store)
@@ -92,6 +112,11 @@ class Fleet:
             for example, stamp, deleted, purged in db.execute(STAMPED):
                 self.verdicts[example] = max(self.verdicts.get(example, ("", 0)), (stamp, deleted))
                 self.purged |= {example} if purged else set()
+
+    def import_into(self, store, export):
+        before = contents(store)
+        import_bundle(store, io.BytesIO(export), "export")
+        self.imported |= before.keys() ^ contents(store).keys()
 
     def partial_sync(self, store, remote):
         def meddle():
@@ -145,7 +170,7 @@ def test_five_devices_converge(tmp_path, monkeypatch, seed):
 
     def restore_export(folder):
         with Store(folder, BundleReader(io.BytesIO(export), "export").model) as store:
-            import_bundle(store, io.BytesIO(export), "export")
+            fleet.import_into(store, export)
 
     for step in range(120):
         with monkeypatch.context() as patch:
@@ -178,12 +203,14 @@ def test_five_devices_converge(tmp_path, monkeypatch, seed):
         sync(newcomer, remote)
 
     final = contents(fleet.stores[0])
+    kinds = fleet.stores[0].kinds("abcd")
     assert len(final) > 10
     assert (
         final.keys()
         == {key for key, (_, gone) in fleet.verdicts.items() if not gone} - fleet.purged
     )
-    for example, edits in fleet.edits.items():
+    for example in fleet.edits.keys() - fleet.imported:
+        edits = fleet.edits[example]
         if all(edits):
             assert example in final, "nobody deleted it"
         elif not any(edits[1:]):
@@ -191,6 +218,7 @@ def test_five_devices_converge(tmp_path, monkeypatch, seed):
     probes, answers = np.random.default_rng(seed).random((5, 8), np.float32), []
     for store in fleet.stores:
         assert contents(store) == final
+        assert store.kinds("abcd") == kinds
         store.close()
         with teachbox.open(store.folder) as box:
             box.refit()

@@ -106,7 +106,7 @@ def test_refusals_are_in_the_terms_of_the_api(device):
         other.teach("up", [np.float32([0, 1])])
         backup = b"".join(export_chunks(other.store))
     for request, status, words in [
-        (("GET", "undo"), 405, f"There is no route GET {API}/undo."),
+        (("PUT", "undo"), 405, f"There is no route PUT {API}/undo."),
         (("GET", "/none"), 404, "There is no route GET /none."),
         (("GET", "advice"), 409, "Nothing has been taught yet."),
         (("POST", "restore", backup), 400, "The bundle that was sent holds examples of vectors:2"),

@@ -12,7 +12,7 @@ import numpy as np
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.store import Burst, NewExample
 from teachbox.store.changeset_reader import pack_all
-from teachbox.store.merge import merge
+from teachbox.store.merge import finish_merge, merge
 
 MODEL = ModelIdentity("made-up", "0123456789abcdef", "picture", (12, 4))
 
@@ -41,8 +41,8 @@ def changeset_of(store):
 
 
 def send(sender, receiver):
-    changed = merge(receiver, [changeset_of(sender)])
-    receiver.finish_purge()
+    changed = merge(receiver, changeset_of(sender))
+    finish_merge(receiver)
     return changed
 
 

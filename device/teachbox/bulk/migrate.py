@@ -1,10 +1,8 @@
 """Carrying a store over to another model, by embedding its crops or clips anew."""
 
-import secrets
-import shutil
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +13,7 @@ from teachbox.extractors.weights import Progress
 from teachbox.pipeline.base import Sample
 from teachbox.pipeline.teaching import BurstMaker
 from teachbox.store import Burst, Example, Store, Take
+from teachbox.store.drafts import draft_of
 from teachbox.util.atomic_write import sync_folder
 from teachbox.util.parallel import map_in_parallel
 
@@ -37,7 +36,7 @@ def migrate(
     """Build a new store at `target`, whole or not at all. The old one is only read."""
     if target.exists():
         raise InputError(f"{target} already exists; choose a new folder with --to.")
-    with _built_aside(target) as draft, Box(draft, model, on_download=on_download) as new:
+    with _built_aside(target, old) as draft, Box(draft, model, on_download=on_download) as new:
         if (medium := new.store.model.medium) != old.model.medium or medium == "vector":
             raise InputError(
                 f"A store for {old.model.name} holds nothing that {new.store.model.name} can embed."
@@ -54,8 +53,12 @@ def migrate(
             raise InputError(f"The store {old.folder} has no crops or clips to migrate from.")
         for slot, label in old.bindings.all().items():
             new.store.bindings.bind(slot, label)
+        for label, kind in old.kinds({*classes, *old.bindings.all().values()}).items():
+            if kind != "ordinary":
+                with suppress(InputError):  # none of the class was carried over
+                    new.set_kind(label, kind)
         new.region = old.region()
-        new.store.clear_undo()  # or an undo would take away what was carried over
+        new.store.clear_journal()  # or an undo would take away what was carried over
     return migration
 
 
@@ -86,13 +89,11 @@ def _carry(old: Store, new: Box, take: Take, rotate: bool) -> int:
 
 
 @contextmanager
-def _built_aside(target: Path) -> Iterator[Path]:
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
+def _built_aside(target: Path, old: Store) -> Iterator[Path]:
     try:
-        yield draft
-        draft.rename(target)
-        sync_folder(target.parent)
+        with draft_of(target, old.folder) as draft:
+            yield draft
+            draft.rename(target)
+            sync_folder(target.parent)
     except OSError as error:
         raise StoreError(f"The store {target} can't be made: {error.strerror}.") from error
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import signal
 import sys
 from importlib import import_module
 
@@ -18,6 +19,7 @@ _COMMANDS = {
     "rename": "edit:rename",
     "forget": "edit:forget",
     "undo": "edit:undo",
+    "redo": "edit:redo",
     "purge": "edit:purge",
     "verify": "edit:verify",
     "evaluate": "evaluate",
@@ -65,3 +67,6 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # for names and labels that its encoding lacks
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s", stream=sys.stderr)
+    # Unwind, as Ctrl-C does, so that nothing half made is left behind.
+    former = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, former))

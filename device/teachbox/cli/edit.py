@@ -1,15 +1,19 @@
 """Commands that list and edit what has been taught."""
 
+import sys
 from datetime import datetime
 
 import click
 
 from teachbox.cli.options import Options, shared_options
 from teachbox.cli.output import json_option, print_json
+from teachbox.core.labels import check_label
 from teachbox.errors import InputError
-from teachbox.store import Store
+from teachbox.store import Edit, Store
 from teachbox.store.database import stored_model
 from teachbox.util.plural import counted
+
+_dry_run_option = click.option("-n", "--dry-run", is_flag=True, help="Only say what it would do.")
 
 
 @click.command()
@@ -17,7 +21,7 @@ from teachbox.util.plural import counted
 @click.option("--takes", is_flag=True, help="List each take, with the id that `forget` needs.")
 @shared_options
 def classes(options: Options, as_json: bool, takes: bool) -> None:
-    """List the classes and how many examples each has."""
+    """List the classes, with their kinds and how many examples each has."""
     if stored_model(options.store_folder) is None:
         if not as_json:
             click.echo(f"Nothing has been taught yet: there is no store at {options.store_folder}.")
@@ -28,14 +32,18 @@ def classes(options: Options, as_json: bool, takes: bool) -> None:
         if takes:
             _print_takes(store, as_json)
         else:
-            _print_counts(store.classes(), as_json)
+            _print_counts(store, as_json)
 
 
-def _print_counts(counts: dict[str, int], as_json: bool) -> None:
+def _print_counts(store: Store, as_json: bool) -> None:
+    counts = store.classes()
     if as_json:
         print_json(counts)
     else:
-        lines = [f"{count:>7,}  {label}" for label, count in counts.items()]
+        lines = [
+            f"{counts[label]:>7,}  {label}" + ("" if kind == "ordinary" else f"  ({kind})")
+            for label, kind in store.kinds(counts).items()
+        ]
         click.echo("\n".join(lines) or "Nothing has been taught yet.")
 
 
@@ -55,6 +63,7 @@ def _print_takes(store: Store, as_json: bool) -> None:
 @shared_options
 def rename(options: Options, old: str, new: str) -> None:
     """Rename a class, or merge it into another."""
+    old, new = check_label(old), check_label(new)
     with options.open_store() as store:
         merging = new != old and new in store.classes()
         moved = counted(store.rename(old, new), "example")
@@ -82,19 +91,45 @@ def forget(options: Options, label: str | None, take: str | None, example: str |
 
 
 @click.command()
+@_dry_run_option
 @shared_options
-def undo(options: Options) -> None:
-    """Take back the last teach, rename or forget."""
+def undo(options: Options, dry_run: bool) -> None:
+    """Take back the last edit."""
     with options.open_store() as store:
-        undone = store.undo()
-    click.echo(f"Undid {undone.summary} ({counted(undone.examples, 'example')}).")
+        _print_edit("Would undo" if dry_run else "Undid", store.undo(dry_run=dry_run))
 
 
 @click.command()
+@_dry_run_option
 @shared_options
-def purge(options: Options) -> None:
+def redo(options: Options, dry_run: bool) -> None:
+    """Make the edit that was last undone again."""
+    with options.open_store() as store:
+        _print_edit("Would redo" if dry_run else "Redid", store.redo(dry_run=dry_run))
+
+
+def _print_edit(verb: str, edit: Edit) -> None:
+    examples = f" ({counted(edit.examples, 'example')})" if edit.examples else ""
+    click.echo(f"{verb} {edit.summary}{examples}.")
+
+
+@click.command()
+@_dry_run_option
+@click.option("-y", "--yes", is_flag=True, help="Don't ask first, even in a terminal.")
+@shared_options
+def purge(options: Options, dry_run: bool, yes: bool) -> None:
     """Erase all forgotten examples for good."""
     with options.open_store() as store:
+        forgotten = store.forgotten()
+        for label, count in forgotten.items():
+            click.echo(f'To erase: {counted(count, "example")} of "{label}"', err=not dry_run)
+        if dry_run:
+            click.echo(f"Would erase {counted(sum(forgotten.values()), 'forgotten example')}.")
+            return
+        if forgotten and not yes and sys.stdin.isatty() and sys.stdout.isatty():
+            click.confirm(
+                "Neither undo nor a backup brings them back. Erase?", abort=True, err=True
+            )
         erased = store.purge()
     click.echo(f"Erased {counted(erased, 'forgotten example')}.")
 

@@ -10,6 +10,7 @@ from teachbox.cli.options import Options, shared_options
 from teachbox.errors import InputError
 from teachbox.store import Store
 from teachbox.store.database import CATALOGUE
+from teachbox.store.drafts import draft_of
 from teachbox.sync.backup import export_chunks
 from teachbox.util.atomic_write import whole_file
 from teachbox.util.plural import counted
@@ -49,5 +50,5 @@ def _write(store: Store, file: Path, media: bool) -> None:
         raise InputError(f"{file} is not a plain file; name one, or use --folders or - for a pipe.")
     if file.name.startswith(CATALOGUE):
         raise InputError(f"{file} would replace a store's catalogue; choose another name.")
-    with whole_file(file) as output:
+    with draft_of(file, store.folder) as draft, whole_file(file, draft) as output:
         output.writelines(export_chunks(store, media=media))

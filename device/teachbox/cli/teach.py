@@ -8,6 +8,7 @@ import click
 
 from teachbox.cli.options import Options, shared_options
 from teachbox.cli.terminal.progress import progress_bar
+from teachbox.core.kind import Kind
 from teachbox.core.labels import check_label
 from teachbox.errors import InputError
 from teachbox.util.plural import counted
@@ -23,9 +24,8 @@ from teachbox.util.plural import counted
     help="Teach each sub-folder as a class.",
 )
 @click.option("--rotate", is_flag=True, help="Recognise the pictures at any angle.")
-@click.option(
-    "--background/--no-background", default=None, help="Whether the class never gives an event."
-)
+@click.option("--background", "kind", flag_value="background", help="The class gives no events.")
+@click.option("--no-background", "kind", flag_value="ordinary", help="It gives events again.")
 @shared_options
 def command(
     options: Options,
@@ -33,11 +33,10 @@ def command(
     paths: Sequence[Path],
     folders: Path | None,
     rotate: bool,
-    background: bool | None,
+    kind: Kind | None,
 ) -> None:
     """Teach a class from files or folders."""
     from teachbox.bulk.import_files import import_files
-    from teachbox.live.class_list import ClassList
     from teachbox.media.walk import class_folders, walk
 
     if folders and label is None:
@@ -70,21 +69,17 @@ def command(
 
         earlier_region = box.store.region() if box.classes() else box.region
         outcomes = import_files(
-            box, files, rotate=rotate or options.watcher.rotate, on_file=on_file
+            box, files, rotate=rotate or options.watcher.rotate, kind=kind, on_file=on_file
         )
         if box.store.region() != earlier_region:
             click.echo(
                 f"The store's region is now {box.region}; earlier takes saw {earlier_region}.",
                 err=True,
             )
-        if background is not None:
-            class_list = ClassList(box.store)
-            for name in outcomes:
-                class_list.set_background(name, background)
 
     for name, counts in outcomes.items():
         notes = {"already known": counts.known, "unreadable": counts.unreadable}
         rest = "".join(f", {count:,} {note}" for note, count in notes.items() if count)
-        click.echo(f"{name}: taught {counted(counts.taught, 'file')}{rest}")
+        click.echo(f"{check_label(name)}: taught {counted(counts.taught, 'file')}{rest}")
     if any(counts.unreadable for counts in outcomes.values()):
         raise SystemExit(1)

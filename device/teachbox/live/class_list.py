@@ -1,16 +1,12 @@
 """The classes that a watcher offers, and the names by which keys and buttons know them."""
 
-import time
 from collections.abc import Sequence
 
-from teachbox.core.labels import unnamed_label
+from teachbox.core.labels import check_label, normal_label, unnamed_label
 from teachbox.store import Store
+from teachbox.store.slots import ADDED, NAMED
 
 KEYS = range(1, 10)
-
-_BACKGROUND = "background:"
-_ADDED = "added:"
-_NAMED = "name:"
 
 
 class ClassList:
@@ -18,12 +14,14 @@ class ClassList:
 
     def __init__(self, store: Store, named: Sequence[str] = (), background: Sequence[str] = ()):
         self._store = store
-        self._named = [*named, *background]
+        self._named = list(map(check_label, [*named, *background]))
         self._named_background = background
         self._seen: tuple[object, ...] = ()
         self._slots: dict[str, str] = {}
         self.classes: dict[str, int] = {}  # with those that are named or added but still empty
         self.background: frozenset[str] = frozenset()
+        self.to_undo: str | None = None  # in words
+        self.to_redo: str | None = None
         self.refresh()
 
     @property
@@ -33,44 +31,43 @@ class ClassList:
 
     def refresh(self) -> bool:
         """Returns whether anything had changed."""
-        seen = self._store.latest_change(), self._store.bindings.all(), self._store.region()
-        if seen == self._seen:
+        store = self._store
+        change, region = store.latest_change(), store.region()
+        edits = store.next_summary(), store.next_summary(redo=True)
+        if (change, store.bindings.all(), region, edits) == self._seen:
             return False
-        offered = [self._store.bindings.follow(name) for name in self._named]
-        self._slots = self._store.bindings.all()
-        self.classes = (
-            dict.fromkeys(offered, 0) | self._store.classes() | self._empty_added_classes()
+        offered = [store.bindings.follow(name) for name in self._named]
+        # A class that one of these is merged into must not fall silent.
+        silenced = [store.bindings.follow(name, merges=False) for name in self._named_background]
+        self._slots = store.bindings.all()
+        self.classes = dict.fromkeys(offered, 0) | store.classes() | self._empty_added_classes()
+        marked = (
+            label for label, kind in store.kinds(self.classes).items() if kind == "background"
         )
-        self.background = frozenset(
-            [*map(self.follow, self._named_background), *self._bound(_BACKGROUND).values()]
-        )
-        self._seen = seen[0], self._slots, seen[2]
+        self.background = frozenset([*silenced, *marked])
+        self.to_undo, self.to_redo = edits
+        self._seen = change, self._slots, region, edits
         return True
 
     def follow(self, name: str) -> str:
         """What the class that the config calls `name` is called now."""
-        return self._slots.get(_NAMED + name) or self._store.bindings.follow(name)
+        return self._slots.get(NAMED + normal_label(name)) or self._store.bindings.follow(name)
+
+    def is_named(self, label: str) -> bool:
+        """Whether the config names this class, which keeps it on offer."""
+        return label in map(self.follow, self._named)
 
     def new_label(self) -> str:
         return unnamed_label(len(self.classes) + 1)
 
     def add(self, label: str) -> None:
         """Offer a class before it has any examples, on the first key whose class is gone."""
-        if label not in self.classes:
-            self.refresh()
+        self.refresh()
+        if (label := check_label(label)) not in self.classes:
             keys = self.keys()
             free = [key for key in KEYS if keys.get(key) not in self.classes]
-            if free and label not in keys.values():
-                self._store.bindings.bind(f"key:{free[0]}", label)
-            self._mark(_ADDED, label, True)
-
-    def drop(self, label: str) -> None:
-        """Stop offering a class that has no examples."""
-        self._mark(_ADDED, label, False)
-
-    def set_background(self, label: str, background: bool) -> None:
-        """A background class soaks up what would be mistaken for others, and never fires."""
-        self._mark(_BACKGROUND, label, background)
+            needs_key = free and label not in keys.values()
+            self._store.add_class(label, f"key:{free[0]}" if needs_key else None)
 
     def keys(self) -> dict[int, str]:
         """Named classes come first; a key then keeps its class, and free keys take the rest."""
@@ -92,17 +89,6 @@ class ClassList:
             self._slots = self._slots | {f"key:{key}": label}
         return label
 
-    def _bound(self, prefix: str) -> dict[str, str]:
-        return {slot: label for slot, label in self._slots.items() if slot.startswith(prefix)}
-
     def _empty_added_classes(self) -> dict[str, int]:
-        added = self._bound(_ADDED).values()
+        added = (label for slot, label in self._slots.items() if slot.startswith(ADDED))
         return {label: 0 for label in added if not self._store.count_bursts(label, up_to=1)}
-
-    def _mark(self, prefix: str, label: str, on: bool) -> None:
-        slots = [slot for slot, bound in self._bound(prefix).items() if bound == label]
-        if on and not slots:
-            self._store.bindings.bind(f"{prefix}{time.time_ns():016x}", label)
-        elif not on:
-            for slot in slots:
-                self._store.bindings.unbind(slot)

@@ -19,8 +19,10 @@ def in_words(event: events.Event) -> str | None:
             return f"verdict: {label or 'unknown'}"
         case events.TakeEnded(take=take) if take:
             return f'taught "{take.label}": {counted(take.size, "example")}'
-        case events.Undid(undone=undone):
-            return f"undid {undone.summary}"
+        case events.Undid(edit):
+            return f"undid {edit.summary}"
+        case events.Redid(edit):
+            return f"redid {edit.summary}"
         case events.SourceFound():
             return "the source is running"
         case events.SourceLost(reason=text) | events.Fault(message=text):

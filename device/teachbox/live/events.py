@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from teachbox.core.prediction import Area, Prediction
 from teachbox.pipeline.base import Sample
-from teachbox.store import Take, Undone
+from teachbox.store import Edit, Take
 from teachbox.sync.state import SyncState
 
 
@@ -78,7 +78,17 @@ class TakeEnded(Event):
 
 @dataclass(frozen=True, slots=True)
 class Undid(Event):
-    undone: Undone
+    edit: Edit
+
+
+@dataclass(frozen=True, slots=True)
+class Redid(Event):
+    edit: Edit
+
+
+@dataclass(frozen=True, slots=True)
+class Purged(Event):
+    """Here or on a synced device. Whoever keeps pictures or names in memory must let them go."""
 
 
 @dataclass(frozen=True, slots=True)

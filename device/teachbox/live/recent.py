@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias, get_args
 
 from teachbox.core.arrays import Vector
 from teachbox.core.region import Region
-from teachbox.live.events import Changed, Event, Reading
+from teachbox.live.events import Changed, Event, Purged, Reading
 from teachbox.live.watcher import Watcher
 
 Kind: TypeAlias = Literal["event", "unsure", "asked"]
@@ -47,7 +47,9 @@ class Moments:
     def on_event(self, event: Event) -> None:
         """A listener for the watcher."""
         reading = self._watcher.reading
-        if reading is None or reading.sample.vector is None or self._watcher.teaching:
+        if isinstance(event, Purged):
+            self._clear()
+        elif reading is None or reading.sample.vector is None or self._watcher.teaching:
             self._repeats = 0
         elif isinstance(event, Changed) and event.label is not None:
             self.keep("event", reading)
@@ -79,6 +81,14 @@ class Moments:
         with self._lock:
             others = [each for each in self._kept[moment.kind] if each is not moment]
             self._kept[moment.kind] = deque(others, _KEPT)
+            self.revision += 1
+
+    def _clear(self) -> None:
+        """Any of them may show what was erased."""
+        with self._lock:
+            for moments in self._kept.values():
+                moments.clear()
+            self.latest = self._doubted = None
             self.revision += 1
 
     def _doubt(self, reading: Reading, vector: Vector) -> None:

@@ -7,7 +7,7 @@ from teachbox.core.prediction import Prediction
 from teachbox.live.events import Verdict
 from teachbox.pipeline.base import Sample
 from teachbox.pipeline.teaching import Recording
-from teachbox.store import Take
+from teachbox.store import Edit, Take
 
 MAX_TAKE_SECONDS = 20.0  # a stuck button makes one take, and no more
 
@@ -29,6 +29,11 @@ class Hold:
     @property
     def over(self) -> bool:
         return time.monotonic() >= self._deadline
+
+    @property
+    def edit(self) -> Edit:
+        """As an undo reports it, when it drops this take."""
+        return Edit(f'teach "{self.label}"', 0)
 
     def keep_for(self, seconds: float) -> None:
         """End this long from now, for holders whose release may never arrive."""

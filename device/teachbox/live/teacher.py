@@ -34,7 +34,7 @@ class Teacher:
             if self.current:
                 raise InputError(f'"{self.current.label}" is being taught; wait until that ends.')
             self.current = hold
-        self._emit(TakeBegan(label))
+        self._emit(TakeBegan(hold.label))
         return hold
 
     def feed(self, frame: Frame) -> None:
@@ -43,12 +43,15 @@ class Teacher:
             if hold.over:
                 self.end()
 
-    def end(self) -> None:
-        """Save what the current take has, if there is one."""
-        with self._lock:
+    def end(self, *, cancel: bool = False) -> Hold | None:
+        """Save or drop the current take, and return it, if there is one."""
+        with self._lock:  # so that an undo which finds no take queues behind its saving
             hold, self.current = self.current, None
-        if hold:
-            self._writer.submit(self._conclude, hold)
+            if hold:
+                if cancel:
+                    hold.cancel()
+                self._writer.submit(self._conclude, hold)
+        return hold
 
     def _save(self, label: str, recording: Recording) -> Take | None:
         if not (samples := recording.finish()):

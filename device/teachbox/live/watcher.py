@@ -22,7 +22,7 @@ from teachbox.live.teacher import Teacher
 from teachbox.pipeline.base import Sample, Sampler
 from teachbox.pipeline.tracking import Step, Tracker
 from teachbox.sources.base import Frame, MissingFrame
-from teachbox.store import Undone
+from teachbox.store import Edit
 from teachbox.sync.settings import SyncSettings
 from teachbox.sync.state import SyncState
 
@@ -84,6 +84,7 @@ class Watcher:
         self._arrivals: deque[float] = deque(maxlen=30)
         self._pushed = self._refreshed = -math.inf
         self._edited = False
+        self._erasure = box.store.last_erasure()
         self._processing = threading.Lock()
         self._refreshing = threading.RLock()
         self._subscribing = threading.Lock()
@@ -99,6 +100,15 @@ class Watcher:
     @property
     def teaching(self) -> str | None:
         return hold.label if (hold := self.current_hold) else None
+
+    @property
+    def to_undo(self) -> str | None:
+        """In words, what `undo` would take back."""
+        return hold.edit.summary if (hold := self.current_hold) else self.class_list.to_undo
+
+    @property
+    def to_redo(self) -> str | None:
+        return self.class_list.to_redo
 
     @property
     def frame_rate(self) -> float:
@@ -135,7 +145,7 @@ class Watcher:
             self.report_fault(str(error))
 
     def _emit(self, event: Event) -> None:
-        if isinstance(event, events.TakeEnded | events.Undid):
+        if isinstance(event, events.TakeEnded | events.Undid | events.Redid):
             self.refresh()
         for listener in self._listeners:
             try:
@@ -165,19 +175,28 @@ class Watcher:
 
         return self._writer.submit(apply)
 
-    def undo(self) -> Future[Undone]:
-        """Runs after any take that is still being saved; a failure is also a `Fault`."""
+    def undo(self) -> Future[Edit]:
+        """Drop the take under way, or else take back the last edit. A failure is also a `Fault`."""
+        if hold := self._teacher.end(cancel=True):
+            return self._reverse(lambda: hold.edit, events.Undid)
+        return self._reverse(self.box.undo, events.Undid)
 
-        def undo() -> Undone:
+    def redo(self) -> Future[Edit]:
+        return self._reverse(self.box.redo, events.Redid)
+
+    def _reverse(self, step: Callable[[], Edit], event: Callable[[Edit], Event]) -> Future[Edit]:
+        """Runs after any take that is still being saved."""
+
+        def run() -> Edit:
             try:
-                undone = self.box.undo()
+                edit = step()
             except TeachboxError as error:
                 self.report_fault(str(error))
                 raise
-            self._emit(events.Undid(undone))
-            return undone
+            self._emit(event(edit))
+            return edit
 
-        return self._writer.submit(undo)
+        return self._writer.submit(run)
 
     def trigger(self, seconds: float | None = None) -> Future[Verdict]:
         """Ask for one verdict on the next frames; it is unknown if the source is lost."""
@@ -194,9 +213,13 @@ class Watcher:
             try:
                 changed = self.class_list.refresh()
                 self.region = self.box.region
+                erasure = self.box.store.last_erasure()
             except TeachboxError as error:
                 log.debug("%s: %s", self.name, error)  # classifying reports it, and ends the run
                 return
+            if erasure != self._erasure:
+                self._erasure = erasure
+                self._emit(events.Purged())
             if changed:
                 self._edited = True
                 self._emit(events.ClassesChanged(self.classes))

@@ -20,7 +20,7 @@ from teachbox.util.loop_thread import LoopThread
 
 log = logging.getLogger(__name__)
 
-_RETAINED = ("state", "availability", "sync", "config")
+_RETAINED = ("state", "availability", "sync", "edits", "config")
 
 
 def _teach(watcher: Watcher, payload: bytes) -> None:
@@ -34,6 +34,7 @@ def _teach(watcher: Watcher, payload: bytes) -> None:
 _COMMANDS: dict[str, Callable[[Watcher, bytes], object]] = {
     "teach": _teach,
     "undo": lambda watcher, _: watcher.undo(),
+    "redo": lambda watcher, _: watcher.redo(),
     "trigger": lambda watcher, _: watcher.trigger(),
 }
 

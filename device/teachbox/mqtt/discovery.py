@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from teachbox.core.labels import MAX_LABEL_LENGTH
 
-EVENT_TYPES = ("recognised", "verdict", "taught", "undone", "fault")
+EVENT_TYPES = ("recognised", "verdict", "taught", "undone", "redone", "fault")
 MAX_CLASSES = 100  # with entities of their own
 
 _RESERVED_STATES = ("None", "unknown", "unavailable")
@@ -62,7 +62,7 @@ def configs(
     entities = [*_watcher_entities(syncs), *_class_entities(ids, background)]
     return {
         topics.config(platform, f"{key}-{watcher}"): shared
-        | (sourceless if key in ("event", "undo", "sync") else {})
+        | (sourceless if key in ("event", "undo", "redo", "sync") else {})
         | {"unique_id": f"{device}/{key}"}
         | {
             field: topics.of(watcher, value) if field.endswith("_topic") else value
@@ -84,7 +84,11 @@ def _watcher_entities(syncs: bool) -> Iterator[_Entity]:
         yield sensor("Sync", "sync", "value_json.status", entity_category="diagnostic")
     yield "event", "event", {"name": "Event", "state_topic": "event", "event_types": EVENT_TYPES}
     yield "button", "trigger", {"name": "Trigger", "command_topic": "trigger"}
-    yield "button", "undo", {"name": "Undo", "command_topic": "undo", "entity_category": "config"}
+    for step in "undo", "redo":
+        button = {"name": step.title(), "command_topic": step, "entity_category": "config"}
+        preview = "{{ {'summary': value_json." + step + "} | tojson }}"
+        attributes = {"json_attributes_topic": "edits", "json_attributes_template": preview}
+        yield "button", step, button | attributes
     teach = {"name": "Teach", "command_topic": "teach", "entity_category": "config"}
     yield "text", "teach", teach | {"min": 1, "max": MAX_LABEL_LENGTH}
 

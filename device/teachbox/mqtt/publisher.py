@@ -69,8 +69,10 @@ class Publisher:
                 self._send("verdict", label=label, best=best, confidence=confidence, area=area)
             case events.TakeEnded(take=take) if take:
                 self._send("taught", label=take.label, examples=take.size)
-            case events.Undid(undone=undone):
-                self._send("undone", summary=undone.summary)
+            case events.Undid(edit):
+                self._send("undone", summary=edit.summary)
+            case events.Redid(edit):
+                self._send("redone", summary=edit.summary)
             case events.Fault(message=message):
                 self._send("fault", message=message)
             case events.SourceFound():
@@ -92,6 +94,7 @@ class Publisher:
         self._ids = class_ids(watcher.box.store, islice(watcher.classes, discovery.MAX_CLASSES))
         self._id = self._ids.get(self._label or "", self._id)
         self._publish_state()
+        self._retain("edits", {"undo": watcher.class_list.to_undo, "redo": watcher.to_redo})
         if not self._discoverable:
             return
         configs = discovery.configs(

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeAlias
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
-from teachbox.core.labels import check_label
+from teachbox.core.labels import check_label, received_label
 from teachbox.core.region import Region
 from teachbox.errors import InputError
+from teachbox.store.kinds import is_mark
 
 if TYPE_CHECKING:
     from teachbox.store.codec import Codec
@@ -80,7 +82,8 @@ class Changeset(NamedTuple):
 ExampleStates: TypeAlias = Annotated[list[ExampleState], Meta(max_length=MAX_STATES)]
 
 
-def check_states(states: list[ExampleState]) -> None:
+def checked_states(states: list[ExampleState]) -> list[ExampleState]:
+    """States from elsewhere, with their labels in normal form."""
     if len({state.id for state in states}) < len(states):
         raise InputError("An example is listed twice.")
     labels = set()
@@ -90,10 +93,10 @@ def check_states(states: list[ExampleState]) -> None:
         else:
             valid = bool(state.deleted_stamp) and (state.size > 0 or not state.media)
             labels |= {state.label, state.first_label}
-        if not valid:
+        if not valid or (is_mark(state.id) and (state.deleted or state.size)):
             raise InputError("An example's state contradicts itself.")
-    for label in labels:
-        check_label(label)
+    normal = {label: received_label(label) for label in labels} | {"": ""}
+    return [replace(s, label=normal[s.label], first_label=normal[s.first_label]) for s in states]
 
 
 def check_body(body: ExampleData, vector_size: int) -> None:

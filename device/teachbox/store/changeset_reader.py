@@ -4,38 +4,42 @@ import sqlite3
 from collections import deque
 from collections.abc import Generator
 
-from teachbox.errors import InputError
+from teachbox.errors import InputError, StoreError
 from teachbox.store.changeset import MAX_STATES, Changeset, Cursor, ExampleData, ExampleState, Want
+from teachbox.store.purge import last_erasure
 from teachbox.store.store import Store
 
 CHANGESET_BYTES = 2 << 20  # one ends with the take that passes this, or within it at double
 STATE_BYTES = 2 * CHANGESET_BYTES // MAX_STATES  # what a state counts as
+_TRAVELS = "(purged OR deleted_stamp != '')"  # SQL for all but an import that was undone unshared
 
 
 def pack(store: Store, wants: deque[Want]) -> Changeset:
     """Take one changeset's worth off the front of `wants`."""
-    with store.database.reading() as db:
+    with store.database.sharing() as db:
         return _pack(store, db, wants)
 
 
 def pack_all(store: Store, *, media: bool) -> Generator[tuple[Changeset, bool], None, None]:
     """The whole store as it was at one moment. Each changeset says whether it is the last."""
     with store.database.reading() as db:
-        rows = db.execute("SELECT id FROM examples ORDER BY number")
+        rows = db.execute(f"SELECT id FROM examples WHERE {_TRAVELS} ORDER BY number")
         wants = deque(Want(example, True, media) for (example,) in rows)
-        last = False
+        erasure, last = last_erasure(db), False
         while not last:
+            if store.last_erasure() != erasure:  # it waits for this view to close
+                raise StoreError(f"The store {store.folder} was purged meanwhile; export it again.")
             changeset, last = _pack(store, db, wants), not wants
             yield changeset, last
 
 
 def changes(store: Store, after: Cursor, *, media: bool) -> tuple[list[ExampleState], Cursor]:
     """The next changeset's worth of states, and where they end."""
-    with store.database.reading() as db:
+    travelling = f"SELECT id, sequence, number FROM examples WHERE {_TRAVELS}"
+    with store.database.sharing() as db:
         rows = db.execute(
-            "SELECT id, sequence, number FROM examples WHERE sequence = ?1 AND number > ?2"
-            " UNION ALL SELECT id, sequence, number FROM examples WHERE sequence > ?1"
-            " ORDER BY 2, 3 LIMIT ?3",
+            f"{travelling} AND sequence = ?1 AND number > ?2"
+            f" UNION ALL {travelling} AND sequence > ?1 ORDER BY 2, 3 LIMIT ?3",
             [*after, MAX_STATES],
         ).fetchall()
         states = _states(store, db, deque(Want(example, True, media) for example, *_ in rows))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 CLOCK_DIGITS = 12
 LAST_COUNTER = 2**47 - 1
+FIRST_STAMP = "0" * 28
 
 # No honest clock gets this far. Not following one that claims to means that ours never runs out.
 _FURTHEST_FOLLOWED = 2**46
@@ -59,11 +60,15 @@ def clock_of(stamp: str) -> int:
     return int(stamp[:CLOCK_DIGITS] or "0", 16)
 
 
+def operation_of(stamp: str) -> str:
+    return stamp[CLOCK_DIGITS:]
+
+
 def stamp_after(stamp: str, former: str) -> str:
     """The stamp, with its counter raised if need be to beat the one that it replaces."""
     if stamp > former:
         return stamp
-    return Change(0, stamp[CLOCK_DIGITS:], min(clock_of(former) + 1, LAST_COUNTER)).stamp
+    return Change(0, operation_of(stamp), min(clock_of(former) + 1, LAST_COUNTER)).stamp
 
 
 def operation_sql(stamp_column: str) -> str:

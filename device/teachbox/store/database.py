@@ -10,16 +10,19 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
+from teachbox.core.labels import normal_label
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.errors import StoreError
+from teachbox.store import journal
 from teachbox.store.clock import stamp_after
+from teachbox.store.settings import write_setting
+from teachbox.store.upgrade import upgrade
 from teachbox.util.atomic_write import sync_folder
 
-FORMAT = 1
+FORMAT = 2
 CATALOGUE = "catalogue.sqlite"
 SEGMENTS = "segments"
 
@@ -46,13 +49,12 @@ class Database:
 
     def create(self, model: ModelIdentity) -> None:
         """Make an empty store, unless another process has just done so."""
-        schema = Path(__file__).with_name("schema.sql").read_text()
         with self._translate_errors():
             self._create_folder()
             self._create_file()
             with self.writing() as db:
                 if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                    for statement in schema.split(";\n"):
+                    for statement in _schema():
                         db.execute(statement)
                     db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
                     db.execute(f"PRAGMA user_version = {FORMAT}")
@@ -106,7 +108,7 @@ class Database:
                 return None
             if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
                 raise self.damaged("it is some other program's database")
-            if (found := db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+            if (found := _format(db)) > FORMAT:
                 raise StoreError(
                     f"The store {self.folder} has format {found}, from a newer teachbox than this "
                     "one; upgrade teachbox to open it."
@@ -116,6 +118,16 @@ class Database:
             return msgspec.json.decode(row[0], type=ModelIdentity)
         except (TypeError, msgspec.DecodeError):
             raise self.damaged("it names no model") from None
+
+    def is_outdated(self) -> bool:
+        """Whether it is still in format 1, which lasts until it is first written to."""
+        with self.connection() as db:
+            return _format(db) == 1
+
+    def spelling(self, label: str) -> str:
+        """A label as this catalogue would hold it."""
+        normal = normal_label(label)
+        return label if normal == label or self.is_outdated() else normal
 
     def check_codes(self, codes: bytes | None, checksum: int) -> None:
         if not isinstance(codes, bytes) or zlib.crc32(codes) != checksum:
@@ -154,6 +166,17 @@ class Database:
             yield db
 
     @contextmanager
+    def sharing(self) -> Iterator[sqlite3.Connection]:
+        """A view for sync, with no stamp in it that an undo may yet lower."""
+        while True:
+            with self.reading() as db:
+                if not (self.writable and _format(db) > 1 and journal.has_unshared(db)):
+                    yield db
+                    return
+            with self.writing() as db:
+                journal.share(db)
+
+    @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """One transaction, on disk when the block ends."""
         with self._writer, self.connection(to_write=True) as db:
@@ -161,6 +184,9 @@ class Database:
             if self._opened and not os.path.samestat(self._opened, self._file.stat()):
                 raise StoreError(f"The store {self.folder} has been replaced; open it again.")
             db.execute("BEGIN IMMEDIATE")
+            if _format(db) == 1:
+                upgrade(db, _schema())
+                db.execute(f"PRAGMA user_version = {FORMAT}")
             yield db
             db.commit()
 
@@ -243,13 +269,12 @@ def stored_model(folder: Path) -> ModelIdentity | None:
         return database.model()
 
 
-def read_setting(db: sqlite3.Connection, key: str) -> Any:
-    row = db.execute("SELECT value FROM settings WHERE key = ?", [key]).fetchone()
-    return msgspec.json.decode(row[0]) if row else None
+def _schema() -> list[str]:
+    return Path(__file__).with_name("schema.sql").read_text().split(";\n")
 
 
-def write_setting(db: sqlite3.Connection, key: str, value: object) -> None:
-    db.execute("REPLACE INTO settings VALUES (?, ?)", [key, msgspec.json.encode(value)])
+def _format(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def _share(path: Path, at_most: int) -> None:

@@ -3,12 +3,14 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from teachbox.store import purge, undo
-from teachbox.store.bindings import Renamed, follow_emptied, follow_examples
+from teachbox.store import journal, purge, regions
 from teachbox.store.changeset import Changeset, ExampleState, Want, insert_body
-from teachbox.store.clock import begin_change, clock_of, latest_change
+from teachbox.store.clock import begin_change, clock_of, latest_change, operation_of
+from teachbox.store.journal import Action
+from teachbox.store.kinds import count_examples, is_mark, mark_number
+from teachbox.store.slots import Renamed, follow_emptied, follow_examples, predates
 from teachbox.store.store import Store
 
 _RESTORE_LEAP = 1 << 20  # of the clock, past any edits that this device has yet to receive
@@ -44,39 +46,66 @@ class _LocalState(NamedTuple):
 
 _ABSENT = _LocalState(0, "", "", "", "", False, False, False, False)
 
+_News: TypeAlias = list[tuple[ExampleState, _LocalState]]
+
 
 def wants_for(store: Store, states: Iterable[ExampleState]) -> list[Want]:
     """What this store lacks of what another has."""
-    with store.database.reading() as db:
+    with store.database.sharing() as db:
         return [want for state in states if (want := _local_state(db, state.id).want(state))]
 
 
-def merge(store: Store, changesets: Iterable[Changeset], *, restore: bool = False) -> int:
-    """Merge checked changesets, and count the examples that changed. `finish_purge` must follow.
+def merge(store: Store, changeset: Changeset) -> int:
+    """Merge what sync has brought. Counts the examples that changed; `finish_merge` must follow."""
+    with store.database.writing() as db:
+        journal.share(db)
+        return count_examples(merge_within(store, db, changeset))
 
-    `restore` also puts their examples back as they were, in one action to undo.
-    """
-    changed, action = 0, 0
-    for changeset in changesets:
-        # A transaction for each, so that teaching goes on during a long import.
+
+def finish_merge(store: Store) -> None:
+    """Once all has arrived, a new store takes its region, and purges are completed."""
+    with store.database.reading() as db:
+        due = not regions.is_chosen(db) and store.database.writable and regions.taught(db)
+    if due:
         with store.database.writing() as db:
-            merged = merge_within(store, db, changeset)
-            if restore:
-                action = action or undo.begin_action(db, "restore a backup")
-                merged |= _restore(db, changeset, action)
-        changed += len(merged)
+            regions.adopt(db)
+    store.finish_purge()
+
+
+def import_changesets(store: Store, changesets: Iterable[Changeset], *, restore: bool) -> int:
+    """Merge a file as one edit. `restore` also puts its examples and marks back as they were."""
+    changed = 0
+    with store.one_edit("restore a backup" if restore else "import a file"):
+        for changeset in changesets:
+            if purges := [state for state in changeset.states if state.purged]:
+                with store.database.writing() as db:  # beyond undo, so outside the journal
+                    changed += len(merge_within(store, db, Changeset(purges, {})))
+            # A transaction for each, so that teaching goes on during a long import.
+            with store.editing(unshared=True) as action:
+                merged = merge_within(store, action.db, changeset, action)
+                if restore:
+                    merged |= _restore(action, changeset)
+            changed += count_examples(merged)
+        with store.editing(unshared=True) as action:
+            regions.adopt(action.db)
+    store.finish_purge()
     return changed
 
 
-def merge_within(store: Store, db: sqlite3.Connection, changeset: Changeset) -> set[str]:
-    """Merge as part of a transaction, and return the ids that changed."""
+def merge_within(
+    store: Store, db: sqlite3.Connection, changeset: Changeset, action: Action | None = None
+) -> set[str]:
+    """Merge within a transaction, and an import's action. Returns the ids that changed."""
+    for state in changeset.states:
+        if is_mark(state.id):
+            mark_number(db, state.id)
     news = [(s, local) for s in changeset.states if (local := _local_state(db, s.id)).want(s)]
     if not news:
         return set()
     newest = max(max(state.label_stamp, state.deleted_stamp) for state, _ in news)
     change = begin_change(db, after_clock=clock_of(newest))
-    renamed: Counter[Renamed] = Counter()
-    renamed_before_arrival: Counter[Renamed] = Counter()
+    if action:
+        _note_overwritten(action, news)
     purged = []
     for state, local in news:
         number = _merge_state(db, state, local, change.sequence)
@@ -87,26 +116,48 @@ def merge_within(store: Store, db: sqlite3.Connection, changeset: Changeset) -> 
                 insert_body(db, number, body, store.codec.vector_size)
             elif body.media and not local.media:
                 db.execute("INSERT INTO media VALUES (?, ?)", [number, body.media])
-        if local.older_label(state) and not state.deleted:
-            if local is _ABSENT and state.label != state.first_label:
-                first = state.first_label
-                renamed_before_arrival[Renamed(first, first, state.label)] += 1
-            renamed.update(_rename(local, state))
+        if action and local is _ABSENT:
+            action.note_new(number, operation_of(state.deleted_stamp))
     if purged:
-        purge.erase(db, purged, change)
-        undo.drop_purged(db)
-    follow_examples(db, renamed)
-    follow_emptied(db, renamed + renamed_before_arrival)
+        purge.erase_as_told(db, purged, change)
+    _follow_renames(db, news)
     return {state.id for state, _ in news}
 
 
-def _restore(db: sqlite3.Connection, changeset: Changeset, action: int) -> set[str]:
-    """Stamp afresh the live examples of a merged changeset, and return the ids that this alters."""
-    pairs = ((state, _local_state(db, state.id)) for state in changeset.states if state.size)
+def _note_overwritten(action: Action, news: _News) -> None:
+    held = [(state, at) for state, at in news if at is not _ABSENT]
+    # What a purge has left of an undone import has no label to go back to.
+    relabelled = ((s, at) for s, at in held if at.label_stamp and at.older_label(s))
+    action.note("label", ((at.number, operation_of(s.label_stamp)) for s, at in relabelled))
+    flagged = ((s, at) for s, at in held if at.older_deleted(s))
+    action.note("deleted", ((at.number, operation_of(s.deleted_stamp)) for s, at in flagged))
+
+
+def _follow_renames(db: sqlite3.Connection, news: _News) -> None:
+    renamed: Counter[Renamed] = Counter()
+    renamed_before_arrival: Counter[Renamed] = Counter()
+    stamps: dict[str, str] = {}  # of the last rename to each label
+    for state, local in news:
+        if local.older_label(state) and not state.deleted:
+            if state.label != state.first_label:
+                stamps[state.label] = max(stamps.get(state.label, ""), state.label_stamp)
+                if local is _ABSENT:
+                    first = state.first_label
+                    renamed_before_arrival[Renamed(first, first, state.label)] += 1
+            renamed.update(_rename(local, state))
+    merged_into = {label for label, stamp in stamps.items() if predates(db, label, stamp)}
+    follow_examples(db, renamed, merged_into)
+    follow_emptied(db, renamed + renamed_before_arrival, merged_into)
+
+
+def _restore(action: Action, changeset: Changeset) -> set[str]:
+    """Stamp afresh what is live in a merged changeset, and return the ids that this alters."""
+    db = action.db
+    pairs = ((s, _local_state(db, s.id)) for s in changeset.states if s.size or is_mark(s.id))
     live = [(state, local) for state, local in pairs if not local.purged]
-    change = begin_change(db, after_clock=latest_change(db).clock + _RESTORE_LEAP)
-    undo.relabel(db, action, change, [(at.number, s.label, s.first_label) for s, at in live])
-    undo.set_deleted(db, action, change, [local.number for _, local in live], False)
+    action.change = begin_change(db, after_clock=latest_change(db).clock + _RESTORE_LEAP)
+    action.relabel([(local.number, state.label, state.first_label) for state, local in live])
+    action.set_deleted([local.number for state, local in live if state.size], False)
     follow_examples(
         db, Counter(rename for state, local in live for rename in _rename(local, state))
     )

@@ -40,6 +40,8 @@ class Example(NamedTuple):
     source: str | None  # hash of the file
 
 
-class Undone(NamedTuple):
-    summary: str  # of the action that was taken back, such as 'teach "mug"'
-    examples: int  # how many it still applied to
+class Edit(NamedTuple):
+    """What is undone or redone."""
+
+    summary: str  # such as 'teach "mug"'
+    examples: int  # how many it still applies to

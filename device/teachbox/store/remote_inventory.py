@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 import msgspec
 
+from teachbox.store import journal
 from teachbox.store.changeset import Changeset, ExampleState, Want
 from teachbox.store.changeset_reader import CHANGESET_BYTES, STATE_BYTES
+from teachbox.store.kinds import count_examples
 from teachbox.store.merge import merge_within
 from teachbox.store.store import Store
 
@@ -40,9 +42,10 @@ class RemoteInventory:
     def merge(self, name: str, version: str, changeset: Changeset) -> int:
         """Merge a downloaded bundle and note what it holds. Counts the examples that changed."""
         with self._store.database.writing() as db:
+            journal.share(db)
             changed = merge_within(self._store, db, changeset)
             self._record(db, name, version, changeset.states)
-        return len(changed)
+        return count_examples(changed)
 
     def record(self, name: str, version: str, changeset: Changeset) -> None:
         """Note what an uploaded bundle holds."""
@@ -56,7 +59,7 @@ class RemoteInventory:
 
     def plan(self, *, media: bool, threshold: int, idle_threshold: int) -> UploadPlan:
         """So many bundles of one size are compacted; `idle_threshold` if nothing is lacking."""
-        with self._store.database.reading() as db:
+        with self._store.database.sharing() as db:
             lacking = self._lacking(db, media=media)
             candidates = self._compaction_candidates(db, threshold if lacking else idle_threshold)
             obsolete = self._with_purged_data(db) | candidates
@@ -87,6 +90,7 @@ class RemoteInventory:
             ) AS body
             FROM examples AS mine LEFT JOIN copies AS theirs ON theirs.number = mine.number
                 AND +bundle IN (SELECT bundle FROM bundles WHERE remote = :remote)
+            WHERE purged OR mine.deleted_stamp != ''
             GROUP BY mine.number
             HAVING body
                 OR purged AND min(theirs.label_stamp) IS NOT ''

@@ -1,4 +1,4 @@
--- Store format 1. docs/store.md explains it.
+-- Store format 2. docs/store.md explains it.
 
 CREATE TABLE settings (  -- local to this store; values are JSON
     key TEXT PRIMARY KEY,
@@ -11,7 +11,7 @@ CREATE TABLE history (  -- one row for each change to the examples
     clock INTEGER NOT NULL  -- Lamport counter
 );
 
-CREATE TABLE examples (
+CREATE TABLE examples (  -- and the marks that hold the kinds of classes; see kinds.py
     number INTEGER PRIMARY KEY,  -- local to this store, and never reused
     id TEXT NOT NULL UNIQUE,
     sequence INTEGER NOT NULL,  -- of its last change here
@@ -20,7 +20,7 @@ CREATE TABLE examples (
     first_label TEXT NOT NULL,  -- under the label's stamp: a rename keeps it, a move resets it
     label_stamp TEXT NOT NULL,
     deleted INTEGER NOT NULL,
-    deleted_stamp TEXT NOT NULL,
+    deleted_stamp TEXT NOT NULL,  -- empty after a purge, or the undo of an unshared import
     purged INTEGER NOT NULL DEFAULT 0,
     -- Body: never changes. NULL after a purge, or when an edit has arrived ahead of it.
     take TEXT,
@@ -42,19 +42,22 @@ CREATE VIEW active AS SELECT * FROM examples WHERE deleted = 0 AND take IS NOT N
 CREATE TABLE vectors (number INTEGER PRIMARY KEY, codes BLOB NOT NULL);
 CREATE TABLE media (number INTEGER PRIMARY KEY, data BLOB NOT NULL);
 
-CREATE TABLE actions (  -- the undo journal
+CREATE TABLE journal (  -- the edits that can be undone or redone
     action INTEGER PRIMARY KEY AUTOINCREMENT,
-    summary TEXT NOT NULL,
-    bindings BLOB NOT NULL DEFAULT '[]'  -- JSON: slot, former label and new label
+    summary TEXT NOT NULL DEFAULT '',
+    slots BLOB NOT NULL DEFAULT '{}',  -- JSON: the former and new value of each slot that changed
+    undone INTEGER NOT NULL DEFAULT 0,  -- if so its effects are the undo's, and redo reverses them
+    unshared INTEGER NOT NULL DEFAULT 0  -- an import that sync has not seen
 );
+CREATE INDEX journal_by_undone ON journal (undone);
 CREATE TABLE effects (
     action INTEGER NOT NULL,
     number INTEGER NOT NULL,
     field TEXT NOT NULL CHECK (field IN ('label', 'deleted')),
-    operation TEXT NOT NULL,
+    operation TEXT NOT NULL,  -- that wrote the new value
     former_value NOT NULL,
     former_first_label TEXT,
-    former_operation TEXT NOT NULL,
+    former_stamp TEXT NOT NULL,
     PRIMARY KEY (action, number, field)
 ) WITHOUT ROWID;
 

@@ -1,7 +1,7 @@
 """One unchanging view of the examples, for fitting and evaluating."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from teachbox.core.arrays import Vectors
@@ -59,6 +59,11 @@ class Snapshot:
     def vectors(self, numbers: Iterable[int]) -> Vectors:
         """Every view of these examples, in order."""
         return self._codec.decode(b"".join(map(self._codes, numbers)))
+
+    def copy_vectors(self, numbers: Iterable[int]) -> Callable[[Iterable[int]], Vectors]:
+        """`vectors` from a copy in memory, for long work: an open snapshot holds up a purge."""
+        codes = {number: self._codes(number) for number in numbers}
+        return lambda wanted: self._codec.decode(b"".join(codes[int(each)] for each in wanted))
 
     def _codes(self, number: int) -> bytes:
         row = self._db.execute(

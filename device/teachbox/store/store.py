@@ -2,25 +2,30 @@
 
 import secrets
 import sqlite3
+import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from msgspec.structs import replace
 
+from teachbox.core.kind import KINDS, Kind
 from teachbox.core.labels import check_label
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.errors import EmptyStoreError, InputError, ModelError, StoreError
-from teachbox.store import purge, undo
-from teachbox.store.bindings import Bindings, move_slots
+from teachbox.store import journal, kinds, purge, regions, slots, undo
+from teachbox.store.bindings import Bindings
 from teachbox.store.changeset import LAST_TIME, ExampleData, check_body, insert_body
-from teachbox.store.clock import Change, begin_change, includes, latest_change
-from teachbox.store.database import SEGMENTS, Database, read_setting, write_setting
-from teachbox.store.records import Burst, Example, Take, Undone
+from teachbox.store.clock import Change, includes, latest_change
+from teachbox.store.database import SEGMENTS, Database
+from teachbox.store.journal import Action
+from teachbox.store.records import Burst, Edit, Example, Take
+from teachbox.store.settings import read_setting, write_setting
+from teachbox.store.upgrade import format1_background
 
 if TYPE_CHECKING:
     from teachbox.store.codec import Codec
@@ -29,6 +34,14 @@ if TYPE_CHECKING:
 Selector = Literal["label", "take", "id"]
 
 _NOUNS = {"label": "class", "take": "take", "id": "example"}
+_PARTS = {"label": "class", "take": "a take of", "id": "an example of"}
+
+
+class _Group(threading.local):
+    """The edits of one thread that count as one."""
+
+    summary: str | None = None
+    action: int | None = None
 
 
 class Store:
@@ -40,8 +53,12 @@ class Store:
         self.segment_folder = folder / SEGMENTS
         self.database = Database(folder)  # for the modules of this package only
         self.bindings = Bindings(self.database)
+        self._group = _Group()
         try:
             self.model = self._open(model)
+            if self.database.is_outdated():
+                with suppress(StoreError), self.database.writing():  # or it is read as it is
+                    pass
         except BaseException:
             self.close()
             raise
@@ -108,6 +125,32 @@ class Store:
             self._query("SELECT label, count(*) FROM active GROUP BY label ORDER BY min(number)")
         )
 
+    def kinds(self, labels: Iterable[str]) -> dict[str, Kind]:
+        outdated = self.database.is_outdated()
+        with self.database.reading() as db:
+            marked = format1_background(db) if outdated else ()
+            return {
+                label: "background" if label in marked else kinds.kind_of(db, label)
+                for label in labels
+            }
+
+    def forgotten(self) -> dict[str, int]:
+        """What a purge would erase: examples per class."""
+        sql = f"SELECT label, count(*) FROM examples WHERE {purge.FORGOTTEN} GROUP BY label"
+        return dict(self._query(f"{sql} ORDER BY min(number)"))
+
+    def last_erasure(self) -> int:
+        """Moves with each purge, whether it was made here or arrived by sync."""
+        with self.database.connection() as db:
+            return purge.last_erasure(db)
+
+    def next_summary(self, *, redo: bool = False) -> str | None:
+        """In words, the edit that `undo` would take back, or that `redo` would make again."""
+        if self.database.is_outdated():
+            return None
+        with self.database.reading() as db:
+            return undo.summary(db, redo=redo)
+
     def empty_error(self) -> EmptyStoreError:
         return EmptyStoreError(f"The store {self.folder} is empty; teach it a class first.")
 
@@ -118,7 +161,7 @@ class Store:
             "  SELECT count(*) AS size, max(number) AS number FROM active WHERE label = ?"
             "  GROUP BY take ORDER BY 2 DESC LIMIT ? OFFSET ?"
             ") USING (number) ORDER BY number DESC",
-            label,
+            self.database.spelling(label),
             limit,
             offset,
         )
@@ -133,7 +176,7 @@ class Store:
             " FROM active WHERE take = ? AND label = coalesce(?, label)"
             " ORDER BY number LIMIT ? OFFSET ?",
             take,
-            label,
+            label and self.database.spelling(label),
             limit,
             offset,
         )
@@ -146,19 +189,25 @@ class Store:
         return rows[0][0] if rows else None
 
     def count_bursts(self, label: str, *, up_to: int) -> int:
+        label = self.database.spelling(label)
         return len(
             self._query("SELECT DISTINCT burst FROM active WHERE label = ? LIMIT ?", label, up_to)
         )
 
     def has_source(self, label: str, source: str, region: Region) -> bool:
         """Whether this class already holds that file."""
+        label = self.database.spelling(label)
         with self.database.reading() as db:
             return _has_source(db, label, source, region)
 
     def region(self) -> Region:
-        """The region last set or taught here, or else that of the newest example from elsewhere."""
         with self.database.connection() as db:
-            return Region.parse(_region(db))
+            return regions.current(db)
+
+    def regions(self) -> dict[Region, int]:
+        """How many examples were taught with each region, commonest first."""
+        with self.database.connection() as db:
+            return regions.taught(db)
 
     def setting(self, key: str) -> Any:
         """A value that is local to this store, or None."""
@@ -178,97 +227,171 @@ class Store:
         with self.database.writing() as db:
             write_setting(db, key, value)
 
+    @contextmanager
+    def editing(self, *, unshared: bool = False) -> Iterator[Action]:
+        """A transaction that goes into the journal. For the modules of this package only."""
+        group = self._group
+        with (
+            self.database.writing() as db,
+            journal.recording(db, carry_on=group.action, unshared=unshared) as action,
+        ):
+            if group.summary:
+                action.describe(group.summary)
+            yield action
+        if group.summary:
+            group.action = action.number
+
+    @contextmanager
+    def one_edit(self, summary: str) -> Iterator[None]:
+        """What this thread edits within is one step of undo, unless another edit comes between."""
+        if self._group.summary:
+            yield
+            return
+        self._group.summary = summary
+        try:
+            yield
+        finally:
+            self._group.summary = self._group.action = None
+
     def add(
         self,
         label: str,
         bursts: Sequence[Burst],
         region: Region = WHOLE_FRAME,
         *,
-        undo_with: Take | None = None,
+        keep_region: bool = False,
     ) -> Take | None:
         """Teach one take, leaving out files that the class already holds; None if that is all.
 
-        `undo_with` names an earlier take of the same import, so that one undo removes both.
+        Its region becomes the store's with `keep_region`, or if the store has none yet.
         """
-        check_label(label)
+        label = check_label(label)
         take, taught, size = _new_id(), min(max(int(time.time()), 0), LAST_TIME), 0
-        with self.database.writing() as db:
-            change, former_region = begin_change(db), _region(db)
+        with self.editing() as action:
+            db = action.db
+            action.describe(f'teach "{label}"')
             for burst in bursts:
                 if burst.source and _has_source(db, label, burst.source, region):
                     continue
+                if not size:
+                    kinds.lapse_if_forgotten(action, label)
                 origin = (take, _new_id(), taught, str(region), burst.source)
                 for example in burst.examples:
                     codes = self.codec.encode(example.vectors)
-                    body = ExampleData(*origin, codes, example.media or b"")
-                    check_body(body, self.codec.vector_size)
-                    [(number,)] = db.execute(
-                        "INSERT INTO examples (id, sequence, label, first_label, label_stamp,"
-                        " deleted, deleted_stamp) VALUES (?1, ?2, ?3, ?3, ?4, 0, ?4)"
-                        " RETURNING number",
-                        [_new_id(), change.sequence, label, change.stamp],
-                    )
-                    insert_body(db, number, body, self.codec.vector_size)
+                    self._insert(action, label, ExampleData(*origin, codes, example.media or b""))
                     size += 1
-            if not size:
-                db.rollback()
-                return None
-            if undo_with and (action := undo.action_of_take(db, undo_with.id)):
-                if undo_with.label != label:
-                    undo.retitle(db, action, "teach several classes")
-            else:
-                moved = undo.REGION, former_region, str(region)
-                action = undo.begin_action(db, f'teach "{label}"', [moved])
-            undo.note_taught(db, action, change)
-            write_setting(db, "region", str(region))
-        return Take(take, label, size, taught, str(region))
+            if size and (keep_region or not regions.is_chosen(db)):
+                regions.choose(db, region)
+        return Take(take, label, size, taught, str(region)) if size else None
+
+    def _insert(self, action: Action, label: str, body: ExampleData) -> None:
+        check_body(body, self.codec.vector_size)
+        [(number,)] = action.db.execute(
+            "INSERT INTO examples (id, sequence, label, first_label, label_stamp, deleted,"
+            " deleted_stamp) VALUES (?1, ?2, ?3, ?3, ?4, 0, ?4) RETURNING number",
+            [_new_id(), action.change.sequence, label, action.change.stamp],
+        )
+        insert_body(action.db, number, body, self.codec.vector_size)
+        action.note_new(number, action.change.operation)
+
+    def add_class(self, label: str, slot: str | None = None) -> None:
+        """Offer a class before it has any examples, and bind a slot to it."""
+        label = check_label(label)
+        with self.editing() as action:
+            action.describe(f'add class "{label}"')
+            kinds.lapse_if_forgotten(action, label)
+            slots.offer(action.db, label)
+            if slot:
+                slots.write_slot(action.db, slot, slots.Slot(label, label))
+
+    def set_kind(self, label: str, kind: Kind) -> None:
+        label = check_label(label)
+        if kind not in KINDS:
+            raise InputError(f"A class is {' or '.join(KINDS)}, not {kind!r}.")
+        with self.editing() as action:
+            action.describe(f'mark "{label}" as {kind}')
+            if not slots.class_exists(action.db, label):
+                if not slots.is_bound(action.db, label, slots.NAMED):
+                    raise InputError(f'There is no class "{label}".')
+                slots.offer(action.db, label)  # or the mark would be that of no class
+            kinds.set_kind(action, label, kind)
+
+    def set_region(self, region: Region, *, instead_of: Region | None = None) -> None:
+        """`instead_of` is one that stood in for the store's, and is what an undo goes back to."""
+        if instead_of:
+            self.set_setting(regions.REGION, str(instead_of))
+        with self.editing() as action:
+            action.describe("set the region")
+            regions.choose(action.db, region)
 
     def rename(self, old: str, new: str) -> int:
-        """Relabel a class; if `new` exists, the two merge. Returns how many examples moved."""
-        check_label(new)
-        with self.database.writing() as db:
-            slots = move_slots(db, check_label(old), new)
-            numbers = _select(db, "label", old, required=not slots)
-            action = undo.begin_action(db, f'rename "{old}" to "{new}"', slots)
-            undo.relabel(db, action, begin_change(db), [(n, new, None) for n in numbers])
+        """Relabel a class, and count its examples. If `new` exists, it keeps its kind."""
+        old, new = check_label(old), check_label(new)
+        with self.editing() as action:
+            db = action.db
+            numbers = _select(db, "label", old, required=not slots.is_bound(db, old, ""))
+            if new != old:
+                merging = slots.class_exists(db, new) or slots.is_bound(db, new, slots.NAMED)
+                words = f'merge "{old}" into' if merging else f'rename "{old}" to'
+                action.describe(f'{words} "{new}"')
+                kinds.lapse_if_forgotten(action, new)
+                if not merging:
+                    kinds.set_kind(action, new, kinds.kind_of(db, old))
+                action.relabel([(number, new, None) for number in numbers])
+                slots.move_slots(db, old, new, merging=merging)
+                kinds.lapse(action, old)
         return len(numbers)
 
     def move(
         self, by: Literal["take", "id"], value: str, label: str, *, within: str | None = None
     ) -> int:
         """Give one take or example another label; only its part in the class `within`, if given."""
-        check_label(label)
-        with self.database.writing() as db:
-            numbers = _select(db, by, value, within)
-            action = undo.begin_action(db, f'move {_NOUNS[by]} to "{label}"')
-            undo.relabel(db, action, begin_change(db), [(n, label, label) for n in numbers])
-        return len(numbers)
+        label = check_label(label)
+        with self.editing() as action:
+            selected = _select(action.db, by, value, within)
+            action.describe(f'move {_in_words(by, selected)} to "{label}"')
+            kinds.lapse_if_forgotten(action, label)
+            action.relabel([(n, label, label) for n, old in selected.items() if old != label])
+            for source in set(selected.values()):
+                kinds.lapse(action, source)
+        return len(selected)
 
     def forget(self, by: Selector, value: str, *, within: str | None = None) -> int:
         """Delete a class, take or example, until an undo brings it back or a purge erases it."""
-        with self.database.writing() as db:
-            numbers = _select(db, by, value, within)
-            action = undo.begin_action(db, f'forget {_NOUNS[by]} "{value}"')
-            undo.set_deleted(db, action, begin_change(db), numbers, True)
-        return len(numbers)
+        value = check_label(value)
+        with self.editing() as action:
+            offered = by == "label" and slots.is_bound(action.db, value, slots.ADDED)
+            selected = _select(action.db, by, value, within, required=not offered)
+            if offered:
+                action.describe(f'forget class "{value}"')
+                slots.withdraw_offer(action.db, value)
+            else:
+                action.describe(f"forget {_in_words(by, selected)}")
+            action.set_deleted(list(selected), True)
+            for source in {value} if offered else set(selected.values()):
+                kinds.lapse(action, source)
+        return len(selected)
 
-    def undo(self) -> Undone:
-        with self.database.writing() as db:
-            return undo.undo(db)
+    def undo(self, *, dry_run: bool = False) -> Edit:
+        return self._reverse(redo=False, dry_run=dry_run)
 
-    def clear_undo(self) -> None:
+    def redo(self, *, dry_run: bool = False) -> Edit:
+        return self._reverse(redo=True, dry_run=dry_run)
+
+    def _reverse(self, *, redo: bool, dry_run: bool) -> Edit:
         with self.database.writing() as db:
-            undo.clear(db)
+            return (undo.preview if dry_run else undo.reverse)(db, redo=redo)
+
+    def clear_journal(self) -> None:
+        with self.database.writing() as db:
+            journal.drop(db, [action for (action,) in db.execute("SELECT action FROM journal")])
 
     def purge(self) -> int:
-        """Erase every forgotten example for good, and the undo log with them."""
+        """Erase every forgotten example for good, with the part of the journal that needs them."""
         with self.database.writing() as db:
-            forgotten = db.execute("SELECT number FROM examples WHERE deleted AND NOT purged")
-            if numbers := [number for (number,) in forgotten]:
-                purge.erase(db, numbers, begin_change(db))
-                undo.clear(db)
+            erased = purge.erase_forgotten(db)
         self.finish_purge()
-        return len(numbers)
+        return erased
 
     def finish_purge(self) -> None:
         """Complete a purge that a merge has brought in, or that a power cut has interrupted."""
@@ -303,20 +426,19 @@ def _select(
     value: str,
     within: str | None = None,
     required: bool = True,
-) -> list[int]:
+) -> dict[int, str]:
+    """The examples' labels, by their numbers."""
     rows = db.execute(
-        f"SELECT number FROM active WHERE {by} = ? AND label = coalesce(?, label)",
+        f"SELECT number, label FROM active WHERE {by} = ? AND label = coalesce(?, label)",
         [check_label(value), within and check_label(within)],
     ).fetchall()
     if required and not rows:
         raise InputError(f'There is no {_NOUNS[by]} "{value}".')
-    return [number for (number,) in rows]
+    return dict(rows)
 
 
-def _region(db: sqlite3.Connection) -> str:
-    newest = "SELECT region FROM active ORDER BY number DESC LIMIT 1"
-    text = read_setting(db, "region") or (db.execute(newest).fetchone() or [WHOLE_FRAME])[0]
-    return str(text)
+def _in_words(by: Selector, selected: dict[int, str]) -> str:
+    return f'{_PARTS[by]} "{next(iter(selected.values()))}"'
 
 
 def _has_source(db: sqlite3.Connection, label: str, source: str, region: Region) -> bool:

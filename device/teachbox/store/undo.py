@@ -1,149 +1,110 @@
-"""Edits that can be taken back, and taking them back."""
+"""Undo and redo, which are one operation: replace an action with its inverse."""
 
 import sqlite3
 from collections import Counter
-from collections.abc import Sequence
-
-import msgspec
 
 from teachbox.errors import InputError
-from teachbox.store.bindings import Renamed, follow_examples
-from teachbox.store.clock import Change, begin_change, new_operation, operation_sql
-from teachbox.store.database import read_setting, write_setting
-from teachbox.store.records import Undone
+from teachbox.store import journal, regions
+from teachbox.store.clock import operation_sql
+from teachbox.store.journal import Action, Field, SlotEffect
+from teachbox.store.records import Edit
+from teachbox.store.slots import (
+    NAMED,
+    UNMERGED,
+    Renamed,
+    follow_examples,
+    has_examples,
+    read_slots,
+    write_slot,
+)
 
-UNDO_DEPTH = 1000
-REGION = "region"  # a setting that teaching moves, and which undo restores like a binding
-
-
-def begin_action(
-    db: sqlite3.Connection, summary: str, moved_slots: Sequence[tuple[str, str, str]] = ()
-) -> int:
-    [(action,)] = db.execute(
-        "INSERT INTO actions (summary, bindings) VALUES (?, ?) RETURNING action",
-        [summary, msgspec.json.encode(moved_slots)],
-    )
-    for table in "actions", "effects":
-        db.execute(f"DELETE FROM {table} WHERE action <= ?", [action - UNDO_DEPTH])
-    return int(action)
+_FIELDS: tuple[Field, ...] = "label", "deleted"
 
 
-def action_of_take(db: sqlite3.Connection, take: str) -> int | None:
-    """The latest action, if it is the one that taught this take."""
-    row = db.execute(
-        "SELECT action FROM effects JOIN active USING (number)"
-        " WHERE take = ? AND action = (SELECT max(action) FROM actions)"
-        " AND field = 'deleted' AND former_value = 1",
-        [take],
-    ).fetchone()
+def summary(db: sqlite3.Connection, *, redo: bool) -> str | None:
+    action = journal.latest(db, undone=redo)
+    row = db.execute("SELECT summary FROM journal WHERE action = ?", [action]).fetchone()
     return row[0] if row else None
 
 
-def retitle(db: sqlite3.Connection, action: int, summary: str) -> None:
-    db.execute("UPDATE actions SET summary = ? WHERE action = ?", [summary, action])
-
-
-def note_taught(db: sqlite3.Connection, action: int, change: Change) -> None:
-    """Record new examples as if they had been deleted until now."""
-    db.execute(
-        "INSERT INTO effects SELECT ?, number, 'deleted', ?, 1, NULL, ? FROM examples"
-        " WHERE sequence = ?",
-        [action, change.operation, new_operation(), change.sequence],
+def preview(db: sqlite3.Connection, *, redo: bool) -> Edit:
+    """What `reverse` would do."""
+    if (words := summary(db, redo=redo)) is None:
+        raise InputError(f"There is nothing to {'redo' if redo else 'undo'}.")
+    altered = " UNION ".join(
+        f"SELECT effects.number FROM effects, examples WHERE {_standing(field)}"
+        f" AND {field} != former_value AND take IS NOT NULL"
+        for field in _FIELDS
     )
+    action = journal.latest(db, undone=redo)
+    [(examples,)] = db.execute(f"SELECT count(*) FROM ({altered})", {"action": action})
+    return Edit(words, examples)
 
 
-def relabel(
-    db: sqlite3.Connection,
-    action: int,
-    change: Change,
-    labels: Sequence[tuple[int, str, str | None]],
-) -> None:
-    """Give each numbered example a label, and a first label unless that is None."""
-    _note(db, action, change, "label", [number for number, *_ in labels])
-    db.executemany(
-        "UPDATE examples SET label = ?2, first_label = coalesce(?3, first_label),"
-        " label_stamp = stamp_after(?4, label_stamp), sequence = ?5 WHERE number = ?1",
-        ((*row, change.stamp, change.sequence) for row in labels),
+def reverse(db: sqlite3.Connection, *, redo: bool) -> Edit:
+    """Take back the last action or undo, except where another device has since overruled it."""
+    edit, action = preview(db, redo=redo), journal.latest(db, undone=redo)
+    assert action is not None
+    [(number, unshared)] = db.execute(
+        "INSERT INTO journal (summary, undone, unshared) SELECT summary, NOT undone, unshared"
+        " FROM journal WHERE action = ? RETURNING action, unshared",
+        [action],
     )
+    inverse = Action(db, number)
+    _reverse_slots(action, inverse)
+    if db.execute("SELECT 1 FROM effects WHERE action = ?", [action]).fetchone():
+        for field in _FIELDS:
+            _reverse_field(action, inverse, field, unshared=unshared, redo=redo)
+    journal.drop(db, [action])
+    regions.adopt(db)
+    return edit
 
 
-def set_deleted(
-    db: sqlite3.Connection, action: int, change: Change, numbers: Sequence[int], deleted: bool
-) -> None:
-    _note(db, action, change, "deleted", numbers)
-    db.executemany(
-        "UPDATE examples SET deleted = ?, deleted_stamp = stamp_after(?, deleted_stamp),"
-        " sequence = ? WHERE number = ?",
-        ((deleted, change.stamp, change.sequence, number) for number in numbers),
-    )
-
-
-def undo(db: sqlite3.Connection) -> Undone:
-    """Take back the last action, except where another device has since overruled it.
-
-    A restored value gets a new counter, so that it wins in sync, but its old operation id, so that
-    the action before this one still recognises it as its own.
-    """
-    last = db.execute("SELECT * FROM actions ORDER BY action DESC LIMIT 1").fetchone()
-    if last is None:
-        raise InputError("There is nothing to undo.")
-    action, summary, moved_slots = last
+def _reverse_slots(action: int, inverse: Action) -> None:
+    db = inverse.db
+    slots, inverses = read_slots(db), {}
+    for name, (former, new) in journal.slot_effects(db, action).items():
+        now = slots.get(name)
+        if (now and now.label) == (new and new.label):
+            write_slot(db, name, former)
+            inverses[name] = SlotEffect(now, former)
+    journal.save_slot_effects(db, inverse.number, inverses)
     renames = db.execute(
-        f"SELECT first_label, label, former_value FROM examples, effects WHERE {_standing('label')}"
-        " AND first_label = former_first_label",
+        "SELECT first_label, label, former_value, count(*) FROM effects, examples"
+        f" WHERE {_standing('label')} AND first_label = former_first_label GROUP BY 1, 2, 3",
         {"action": action},
     )
-    follow_examples(db, Counter(map(Renamed._make, renames)))
-    for slot, former, new in msgspec.json.decode(moved_slots):
-        if slot == REGION and read_setting(db, REGION) == new:
-            write_setting(db, REGION, former)
-        db.execute(
-            "UPDATE bindings SET label = ? WHERE slot = ? AND label = ?", [former, slot, new]
-        )
-    change = begin_change(db)
-    for field, also in ("label", "first_label = former_first_label,"), ("deleted", ""):
-        db.execute(
-            f"UPDATE examples SET {field} = former_value, {also} sequence = :sequence,"
-            f" {field}_stamp = stamp_after(:counter || former_operation, {field}_stamp)"
-            f" FROM effects WHERE {_standing(field)}",
-            {"action": action, "counter": change.counter, "sequence": change.sequence},
-        )
-    for table in "actions", "effects":
-        db.execute(f"DELETE FROM {table} WHERE action = ?", [action])
-    [(count,)] = db.execute("SELECT count(*) FROM examples WHERE sequence = ?", [change.sequence])
-    return Undone(summary, count)
+    # For the names that a config has begun to use since.
+    counts = Counter({Renamed(*rename): count for *rename, count in renames})
+    merged_into = {rename.new for rename in counts if has_examples(db, rename.new)}
+    follow_examples(db, counts, merged_into, only=(NAMED, UNMERGED))
 
 
-def clear(db: sqlite3.Connection) -> None:
-    for table in "actions", "effects":
-        db.execute(f"DELETE FROM {table}")
-
-
-def drop_purged(db: sqlite3.Connection) -> None:
-    """Erase what the undo log says of purged examples. Emptied actions still take their turn."""
-    actions = db.execute(
-        "DELETE FROM effects WHERE (SELECT purged FROM examples WHERE number = effects.number)"
-        " RETURNING action"
-    )
-    for (action,) in set(actions):
-        if not db.execute("SELECT 1 FROM effects WHERE action = ?", [action]).fetchone():
-            db.execute(
-                "REPLACE INTO actions (action, summary) VALUES (?, 'edit examples since purged')",
-                [action],
-            )
-
-
-def _note(
-    db: sqlite3.Connection, action: int, change: Change, field: str, numbers: Sequence[int]
+def _reverse_field(
+    action: int, inverse: Action, field: Field, *, unshared: bool, redo: bool
 ) -> None:
-    db.executemany(
-        f"REPLACE INTO effects SELECT ?, number, '{field}', ?, {field}, first_label,"
-        f" {operation_sql(f'{field}_stamp')} FROM examples WHERE number = ?",
-        ((action, change.operation, number) for number in numbers),
-    )
+    """Put back the former values, and save the present ones in the inverse.
+
+    A value gets a new counter, so that it wins in sync, but its old operation id, so that the
+    action before this one still recognises it as its own. An import that sync has not yet seen
+    gets its very stamps back instead, so that undoing it takes nothing from the file's owner.
+    """
+    operation = f"coalesce(nullif({operation_sql('former_stamp')}, ''), :operation)"
+    stamp = "former_stamp" if unshared else f":counter || {operation}"
+    written = stamp if unshared and not redo else f"stamp_after({stamp}, {field}_stamp)"
+    also = "first_label = former_first_label," if field == "label" else ""
+    change = inverse.change
+    values = {"action": action, "inverse": inverse.number, "counter": change.counter}
+    for sql in (
+        f"INSERT INTO effects SELECT :inverse, effects.number, field, {operation_sql(stamp)},"
+        f" {field}, first_label, {field}_stamp FROM effects, examples",
+        f"UPDATE examples SET {field} = former_value, {also} {field}_stamp = {written},"
+        " sequence = :sequence FROM effects",
+    ):
+        inverse.db.execute(f"{sql} WHERE {_standing(field)}", values | change._asdict())
 
 
-def _standing(field: str) -> str:
+def _standing(field: Field) -> str:
     """SQL for the effects of `:action` on that field which no later edit has overruled."""
     return (
         f"action = :action AND field = '{field}' AND effects.number = examples.number"

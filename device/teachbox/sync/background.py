@@ -11,6 +11,7 @@ from typing import Self
 
 from teachbox.errors import StoreError, TeachboxError
 from teachbox.store import Store
+from teachbox.store.merge import finish_merge
 from teachbox.sync.opening import is_link, known_remotes, open_remote
 from teachbox.sync.peer.server import lately_called
 from teachbox.sync.remote import Remote, SyncCounts
@@ -160,8 +161,10 @@ def sync_once(store: Store, remote: Remote, counts: SyncCounts) -> None:
     """Exchange all that is new, and finish any purge that has arrived."""
     try:
         remote.sync(store, counts)
-    finally:
+    except BaseException:
         store.finish_purge()
+        raise
+    finish_merge(store)
 
 
 def back_off(failures: int, longest: float) -> float:

@@ -7,7 +7,7 @@ from typing import IO
 
 from teachbox.store import Store
 from teachbox.store.changeset_reader import pack_all
-from teachbox.store.merge import merge
+from teachbox.store.merge import import_changesets
 from teachbox.sync.bundle import BundleReader, write_bundle
 
 
@@ -30,8 +30,6 @@ def import_bundle(store: Store, file: IO[bytes], name: str, *, restore: bool = F
 
 
 def import_checked(store: Store, bundle: BundleReader, *, restore: bool = False) -> int:
-    """`restore` also puts the bundle's examples back as they were, in one action to undo."""
+    """One edit to undo. `restore` also puts the bundle's examples back as they were."""
     bundle.require(store.model)
-    changed = merge(store, bundle.changesets(), restore=restore)
-    store.finish_purge()
-    return changed
+    return import_changesets(store, bundle.changesets(), restore=restore)

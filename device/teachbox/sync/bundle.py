@@ -17,8 +17,8 @@ from teachbox.store.changeset import (
     ExampleData,
     ExampleState,
     ExampleStates,
-    check_states,
     checked_changeset,
+    checked_states,
 )
 from teachbox.store.store import same_model
 
@@ -122,7 +122,7 @@ class BundleReader:
             contents = self._frame(_Contents)
             if not (contents.states or contents.last):
                 raise InputError("A changeset is empty.")
-            check_states(contents.states)
+            contents.states = checked_states(contents.states)
         return contents
 
     def _changeset(self, contents: _Contents) -> Changeset:

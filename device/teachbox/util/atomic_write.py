@@ -22,10 +22,15 @@ def sync_folder(folder: Path) -> None:
                 os.close(descriptor)
 
 
+def partial_path(path: Path) -> Path:
+    """A hidden place beside a path, in which to build it."""
+    return path.with_name(f".{secrets.token_hex(8)}{PARTIAL}")
+
+
 @contextmanager
-def whole_file(path: Path) -> Iterator[BinaryIO]:
+def whole_file(path: Path, partial: Path | None = None) -> Iterator[BinaryIO]:
     """Write a file that takes its name only once all of it is on disk."""
-    partial = path.with_name(f".{secrets.token_hex(8)}{PARTIAL}")
+    partial = partial or partial_path(path)
     try:
         with partial.open("xb") as file:
             yield file

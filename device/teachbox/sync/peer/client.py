@@ -10,6 +10,7 @@ from teachbox.errors import SyncError
 from teachbox.store import Store
 from teachbox.store.changeset import Cursor
 from teachbox.store.changeset_reader import changes, pack
+from teachbox.store.kinds import count_examples
 from teachbox.store.merge import wants_for
 from teachbox.sync.bundle import check_model, printable, require_model, small_bundle
 from teachbox.sync.http import TIMEOUT, cause_of
@@ -90,7 +91,7 @@ class Peer:
             while allowed:
                 changeset = pack(store, allowed)
                 ask(Request(bundle=small_bundle(store.model, changeset)))
-                counts.sent += len(changeset.states)
+                counts.sent += count_examples(state.id for state in changeset.states)
             progress.pushed = end
 
     def _call(self, request: Request) -> Reply:

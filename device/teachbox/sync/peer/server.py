@@ -11,7 +11,7 @@ from teachbox.errors import InputError, StoreError, TeachboxError
 from teachbox.store import Store
 from teachbox.store.changeset_reader import changes, pack
 from teachbox.store.clock import Change
-from teachbox.store.merge import merge, wants_for
+from teachbox.store.merge import finish_merge, merge, wants_for
 from teachbox.sync.bundle import BundleReader, small_bundle
 from teachbox.sync.peer.protocol import Mark, Reply, Request
 from teachbox.sync.settings import SyncSettings
@@ -43,7 +43,7 @@ def take_bundle(store: Store, data: bytes, name: str) -> tuple[int, int]:
     bundle = BundleReader(io.BytesIO(data), name)
     bundle.require(store.model)
     changeset = bundle.only_changeset()
-    return len(changeset.states), merge(store, [changeset])
+    return len(changeset.states), merge(store, changeset)
 
 
 def _reply(store: Store, settings: SyncSettings, request: Request) -> Reply:
@@ -61,7 +61,7 @@ def _reply(store: Store, settings: SyncSettings, request: Request) -> Reply:
         reply.bundle = small_bundle(store.model, pack(store, deque(allowed)))
     if request.bundle:
         take_bundle(store, request.bundle, "from a paired device")
-        store.finish_purge()
+        finish_merge(store)
     if not lately_called(store, _LATELY_SECONDS / 2):
         with suppress(StoreError):  # a full or read-only disk can still give
             store.set_setting(_CALLED, time.time())

@@ -16,6 +16,7 @@ from teachbox.errors import ModelError, SyncError, TeachboxError
 from teachbox.store import Store
 from teachbox.store.changeset import ExampleState, Want
 from teachbox.store.changeset_reader import pack
+from teachbox.store.kinds import count_examples
 from teachbox.store.merge import wants_for
 from teachbox.store.remote_inventory import RemoteInventory
 from teachbox.sync.bundle import BundleError, BundleReader, small_bundle
@@ -154,7 +155,7 @@ class StorageRemote:
             name = new_bundle_name()
             version = self._storage.put(name, small_bundle(store.model, changeset))
             RemoteInventory(store, self.name).record(name, version, changeset)
-            counts.sent += len(changeset.states)
+            counts.sent += count_examples(state.id for state in changeset.states)
 
     @contextmanager
     def _reader(self, name: str) -> Iterator[BundleReader]:

@@ -7,6 +7,7 @@ from typing import TypeAlias, TypeVar
 
 from aiohttp import web
 
+from teachbox.core.region import Region
 from teachbox.live.recent import Moments
 from teachbox.live.requests import Hold
 from teachbox.live.watcher import Watcher
@@ -29,7 +30,9 @@ class WatcherContext:
         self.moments = Moments(watcher)
         self.browser_source = BrowserSource(watcher)
         self.held: tuple[str, Hold] | None = None  # the latest hold, and its id
-        self.advice: tuple[Change, object] | None = None  # the latest, and what it was about
+        self.advice: tuple[tuple[Change, Region], object] | None = (
+            None  # the latest, and what it was about
+        )
         self.advising = asyncio.Lock()
         self.viewers = 0
         self.closing = False

@@ -5,6 +5,7 @@ from typing import Literal
 
 from aiohttp import web
 
+from teachbox.core.kind import Kind
 from teachbox.core.labels import check_label
 from teachbox.core.region import Region
 from teachbox.errors import InputError
@@ -47,26 +48,19 @@ async def rename(context: WatcherContext, request: web.Request) -> object:
 
 @routes("POST", "/classes/forget")
 async def forget_class(context: WatcherContext, request: web.Request) -> object:
-    label = (await read_json(request, Label)).label
-
-    def forget() -> int:
-        examples = 0 if context.watcher.classes.get(label) == 0 else context.box.forget(label)
-        context.watcher.class_list.drop(label)
-        return examples
-
-    examples = await context.edit(forget)
-    if not examples and label in context.watcher.classes:
+    label = check_label((await read_json(request, Label)).label)
+    if context.watcher.classes.get(label) == 0 and context.watcher.class_list.is_named(label):
         raise InputError(f'"{label}" is empty, and stays on offer because the config names it.')
-    return {"examples": examples}
+    return {"examples": await context.edit(lambda: context.box.forget(label))}
 
 
 @routes("POST", "/classes/background")
 async def set_background(context: WatcherContext, request: web.Request) -> object:
-    body, class_list = await read_json(request, Background), context.watcher.class_list
-    if body.label not in context.watcher.classes:
-        raise InputError(f'There is no class "{body.label}".')
-    await context.edit(lambda: class_list.set_background(body.label, body.background))
-    return {"background": body.label in class_list.background}
+    body = await read_json(request, Background)
+    label = check_label(body.label)
+    kind: Kind = "background" if body.background else "ordinary"
+    await context.edit(lambda: context.box.set_kind(label, kind))
+    return {"background": label in context.watcher.class_list.background}
 
 
 @routes("PATCH", "/{kind:takes|examples}/{id}")
@@ -84,9 +78,33 @@ async def forget(context: WatcherContext, request: web.Request) -> object:
     return {"examples": forgotten}
 
 
+@routes("GET", "/undo")
+async def preview_undo(context: WatcherContext, request: web.Request) -> object:
+    if hold := context.watcher.current_hold:
+        return hold.edit._asdict()
+    return (await context.edit(lambda: context.box.undo(dry_run=True)))._asdict()
+
+
 @routes("POST", "/undo")
 async def undo(context: WatcherContext, request: web.Request) -> object:
     return (await asyncio.wrap_future(context.watcher.undo()))._asdict()
+
+
+@routes("GET", "/redo")
+async def preview_redo(context: WatcherContext, request: web.Request) -> object:
+    return (await context.edit(lambda: context.box.redo(dry_run=True)))._asdict()
+
+
+@routes("POST", "/redo")
+async def redo(context: WatcherContext, request: web.Request) -> object:
+    return (await asyncio.wrap_future(context.watcher.redo()))._asdict()
+
+
+@routes("GET", "/purge")
+async def preview_purge(context: WatcherContext, request: web.Request) -> object:
+    forgotten = await context.edit(context.box.forgotten)
+    classes = [{"label": label, "examples": examples} for label, examples in forgotten.items()]
+    return {"examples": sum(forgotten.values()), "classes": classes}
 
 
 @routes("POST", "/purge")

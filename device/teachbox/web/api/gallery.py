@@ -1,7 +1,6 @@
 """Routes for looking at what has been taught, a page at a time."""
 
 import asyncio
-from collections import Counter
 from dataclasses import astuple
 from typing import Annotated
 
@@ -9,7 +8,6 @@ import numpy as np
 from aiohttp import web
 from msgspec import Meta
 
-from teachbox.core.region import Region
 from teachbox.store import Store
 from teachbox.web.api import serialisers
 from teachbox.web.api.context import Routes, WatcherContext
@@ -64,17 +62,8 @@ async def picture(context: WatcherContext, request: web.Request) -> object:
 
 @routes("GET", "/regions")
 async def regions(context: WatcherContext, request: web.Request) -> object:
-    def count() -> Counter[str]:
-        sizes: Counter[str] = Counter()
-        for label in context.watcher.classes:
-            for take in context.store.takes(label):
-                sizes[take.region] += take.size
-        return sizes
-
-    return [
-        {"region": astuple(Region.parse(region)), "examples": examples}
-        for region, examples in (await asyncio.to_thread(count)).most_common()
-    ]
+    taught = await asyncio.to_thread(context.store.regions)
+    return [{"region": astuple(region), "examples": count} for region, count in taught.items()]
 
 
 @routes("GET", "/advice")
@@ -82,10 +71,10 @@ async def advice(context: WatcherContext, request: web.Request) -> object:
     from teachbox.evaluation import evaluate
 
     async with context.advising:  # an evaluation is five fits, so all who ask share one
-        change = await asyncio.to_thread(context.store.latest_change)
-        if context.advice is None or context.advice[0] != change:
+        about = await asyncio.to_thread(context.store.latest_change), context.watcher.region
+        if context.advice is None or context.advice[0] != about:
             report = await asyncio.to_thread(evaluate, context.box)
-            context.advice = change, {"summary": report.summary, "advice": report.advice}
+            context.advice = about, {"summary": report.summary, "advice": report.advice}
         return context.advice[1]
 
 

@@ -33,6 +33,8 @@ def state(watcher: Watcher) -> Json:
             for label, examples in watcher.classes.items()
         ],
         "region": astuple(watcher.region),
+        "undo": watcher.to_undo,
+        "redo": watcher.to_redo,
         "teaching": watcher.teaching,
         "lost": watcher.lost,
         "sync": watcher.sync_state,
@@ -91,8 +93,10 @@ def event(given: events.Event) -> tuple[str, Json] | None:
             return "take_began", {"label": label}
         case events.TakeEnded(label, taught):
             return "take_ended", {"label": label, "take": take(taught)}
-        case events.Undid(undone):
-            return "undid", undone._asdict()
+        case events.Undid(edit):
+            return "undid", edit._asdict()
+        case events.Redid(edit):
+            return "redid", edit._asdict()
         case events.ClassesChanged():
             return "edited", {}
         case events.Fault(message):
