@@ -4,19 +4,20 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import cycle
 from pathlib import Path
-from types import SimpleNamespace
 
 import av
 import numpy as np
+import psutil
 import pytest
 
 import teachbox
 from teachbox.demo import sounds
-from teachbox.errors import SourceError
 from teachbox.sources.base import Frame, MissingFrame
+from teachbox.sources.deferred import DeferredSource
 from teachbox.sources.opening import open_source
 from teachbox.sources.settings import SourceSettings
 from tests.needs import lacking
@@ -68,11 +69,11 @@ def alsa_microphone(stream):
     """The environment in which `testmic` plays the stream, 48 kHz and mono."""
     if sys.platform != "linux":
         lacking("ALSA is only on Linux")
-    as_int16(at_48_khz(stream)).tofile("in.raw")
+    (as_int16(at_48_khz(stream)).astype(np.int32) << 16).tofile("in.raw")
     Path(".asoundrc").write_text(
         f'pcm.raw {{ type file; slave.pcm {{ type null }}; file "/dev/null"; '
         f'infile "{Path("in.raw").absolute()}"; format "raw" }}\n'
-        "pcm.testmic { type plug; slave { pcm raw; rate 48000; channels 1; format S16_LE } }\n"
+        "pcm.testmic { type plug; slave { pcm raw; rate 48000; channels 1; format S32_LE } }\n"
     )
     return {**os.environ, "HOME": str(Path.cwd())}
 
@@ -95,78 +96,72 @@ def test_a_wrong_name_lists_the_microphones(portaudio, demo_store):
     assert '"testmic"' in result.stderr
 
 
-class UsbMicrophone:
-    """As sounddevice shows one: 48 kHz stereo only, and listed only when PortAudio starts."""
-
-    class PortAudioError(Exception):
-        pass
+class Usb:
+    """The microphones that `fake_portaudio` shows, and the state of each."""
 
     def __init__(self):
-        self.card, self.state, self.open_streams = 1, "working", 0
-        self.default = SimpleNamespace(device=[-1, -1])
-        self._initialize()
+        self._devices = {}
+        self.set("USB Mic", "working")
 
-    def _terminate(self):
-        self._listed = None
-
-    def _initialize(self):
-        self._listed = None if self.state == "unplugged" else self.card
-
-    def query_devices(self):
-        usb = {"name": f"USB Mic: Audio (hw:{self._listed},0)", "index": 1}
-        usb |= {"max_input_channels": 2, "default_samplerate": 48_000.0}
-        return [{"name": "HDMI", "index": 0, "max_input_channels": 0}, *[usb] * bool(self._listed)]
-
-    def InputStream(self, *, device, samplerate, channels, dtype, latency):  # noqa: N802
-        if (device, samplerate, channels, self._listed) != (1, 48_000, 2, self.card):
-            raise self.PortAudioError("Error opening InputStream: Invalid device", -9996)
-        self.open_streams += 1
-        return self
-
-    def start(self):
-        pass
-
-    def close(self):
-        self.open_streams -= 1
-
-    @property
-    def read_available(self):
-        if self.state == "unplugged":
-            raise self.PortAudioError("Unanticipated host error", -9999)
-        return 0 if self.state == "dead" else 2880
-
-    def read(self, count):
-        overflowed = self.state == "overflowed"
-        if overflowed:
-            self.state = "working"
-        return np.full((count, 2), [8192, 0], np.int16), overflowed
+    def set(self, name, state, card=1):
+        self._devices[name] = {"state": state, "card": card}
+        Path("usb.new").write_text(json.dumps(self._devices))
+        Path("usb.new").replace("usb.json")
 
 
 @pytest.fixture
 def usb(monkeypatch):
-    monkeypatch.setitem(sys.modules, "sounddevice", device := UsbMicrophone())
-    return device
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent / "fake_portaudio"))
+    return Usb()
 
 
-def test_a_microphone_outlasts_overflow_death_and_unplugging(usb):
+def test_a_microphone_outlasts_overflow_death_a_hang_and_unplugging(usb):
+    others = psutil.Process().children()
     with closing(open_source(None, "sound", SourceSettings(timeout=1))) as source:
         arrivals = iter(source)
         frame = next_arrival(arrivals, Frame, lambda frame: frame.continues)
         np.testing.assert_allclose(frame.data, np.full(960, 0.25), atol=1e-3)
-        usb.state = "overflowed"
+        usb.set("USB Mic", "overflowing")
         next_arrival(arrivals, Frame, lambda frame: not frame.continues)
-        for usb.state, complaint in ("dead", "No sound"), ("unplugged", "unplugged"):
+        for state, complaint in [("dead", "No sound"), ("hung", "No sound"), ("gone", "unplugged")]:
+            usb.set("USB Mic", state)
             next_arrival(arrivals, MissingFrame, lambda lost, text=complaint: text in lost.reason)
-        usb.card, usb.state = 2, "working"
+            usb.set("USB Mic", "working", card=2)
+            next_arrival(arrivals, Frame)
+    eventually(lambda: set(psutil.Process().children()) <= set(others))
+
+
+def test_a_microphone_that_comes_later_is_found(usb):
+    usb.set("USB Mic", "gone")
+    with closing(DeferredSource("mic", lambda: open_source(None, "sound"))) as source:
+        arrivals = iter(source)
+        assert "No microphone was found" in next(arrivals).reason
+        usb.set("USB Mic", "working")
         next_arrival(arrivals, Frame)
-    eventually(lambda: not usb.open_streams)
 
 
-def test_no_microphone_is_an_error(usb):
-    usb.state = "unplugged"
-    usb._initialize()
-    with pytest.raises(SourceError, match="No microphone was found"):
-        open_source(None, "sound")
+def test_a_microphone_that_fails_leaves_no_gap_in_another(usb):
+    usb.set("Door", "working", card=2)
+    settings = SourceSettings(timeout=15)
+    with (
+        closing(open_source("mic:USB", "sound", settings)) as steady,
+        closing(open_source("mic:Door", "sound", settings)) as failing,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        sound, troubled = iter(steady), iter(failing)
+        next_arrival(sound, Frame)
+
+        def fail_and_return():
+            next_arrival(troubled, Frame)
+            usb.set("Door", "gone")
+            next_arrival(troubled, MissingFrame, lambda lost: "unplugged" in lost.reason)
+            usb.set("Door", "working", card=3)
+            next_arrival(troubled, Frame)
+
+        returned = pool.submit(fail_and_return)
+        while not returned.done():
+            assert next(sound).continues
+        returned.result()
 
 
 def test_a_folder_goes_on_past_a_bad_file(rng):

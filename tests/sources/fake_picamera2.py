@@ -1,6 +1,8 @@
 """Stands in for picamera2, with the habits that catch its users out."""
 
+import os
 import time
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -25,11 +27,24 @@ BORDER = (250, 250, 0)  # seen only in the full field of view
 METADATA = {"ExposureTime": 9000, "AnalogueGain": 2.5, "ColourGains": (1.8, 1.5), "Lux": 300}
 
 
+class Allocator:
+    def allocate(self, size):
+        pass
+
+
+class DmaAllocator(Allocator):
+    most = 0
+
+    def allocate(self, size):
+        self.most = max(self.most, size)
+
+
 class Board:
     """Put it in sys.modules as picamera2."""
 
     def __init__(self, modes):
         self.modes = modes
+        self.allocators = SimpleNamespace(Allocator=Allocator)
         self.connected = True
         self.opened = []
         self.listed = [{"Id": "/base/soc/i2c0mux/i2c@1/imx@10"}, {"Id": "/base/scb/usb@0,0-1"}]
@@ -44,12 +59,16 @@ class Camera:
         return cls.board.listed
 
     def __init__(self, camera_num=0):
+        reading, self.notifyme_w = os.pipe()
+        self.notifymeread = os.fdopen(reading, "rb")
+        self.is_open = False
         if any(camera.is_open for camera in self.board.opened):
             raise RuntimeError("Camera __init__ sequence did not complete.")
         self.board.opened.append(self)
         self.is_open, self.started, self.job_waiting, self.scans = True, False, False, 0
         self.controls = {}
-        self.sensor_modes = [
+        self.allocator = DmaAllocator()
+        self._modes = [
             {"size": size, "fps": fps, "crop_limits": crop, "bit_depth": 10}
             for size, fps, crop in self.board.modes
         ]
@@ -57,14 +76,27 @@ class Camera:
         if self.board.modes is MODULE_3:
             self.camera_controls |= {"AfMode", "LensPosition"}
 
-    def create_preview_configuration(self, main, sensor=None, controls=None):
-        return {"main": {"format": "XBGR8888", **main}, "sensor": sensor, "controls": controls}
+    @property
+    def sensor_modes(self):
+        for mode in self._modes:
+            self._allocate_raw(mode)
+        return self._modes
+
+    def _allocate_raw(self, mode):
+        self.allocator.allocate(4 * mode["size"][0] * mode["size"][1] * 10 // 8)
+
+    def create_preview_configuration(self, main, raw=(), sensor=None, controls=None):
+        main = {"format": "XBGR8888", **main}
+        return {"main": main, "raw": raw, "sensor": sensor, "controls": controls}
 
     def configure(self, config):
         self.main = config["main"]
         assert not any(side % 2 for side in self.main["size"])
         wanted = (config["sensor"] or {}).get("output_size", self.main["size"])
-        self.mode = next(mode for mode in self.sensor_modes if mode["size"] >= wanted)
+        self.mode = next(mode for mode in self._modes if mode["size"] >= wanted)
+        self.allocator.allocate(4 * 3 * self.main["size"][0] * self.main["size"][1])
+        if config["raw"] is not None:
+            self._allocate_raw(self.mode)
         self.set_controls(config["controls"] or {})
 
     def set_controls(self, controls):
@@ -99,6 +131,9 @@ class Camera:
 
     def close(self):
         assert not self.job_waiting, "the real one would wait here for ever"
+        if self.is_open:
+            self.notifymeread.close()
+            os.close(self.notifyme_w)
         self.is_open = False
 
     def _next_frame(self, wait):
@@ -117,7 +152,7 @@ class Camera:
             narrowed, lowered = min(width, height * shape), min(height, width / shape)
             left, top = left + (width - narrowed) / 2, top + (height - lowered) / 2
             width, height = narrowed, lowered
-        across, down = self.sensor_modes[-1]["size"]
+        across, down = self._modes[-1]["size"]
         return Region(left / across, top / down, width / across, height / down)
 
 

@@ -1,11 +1,12 @@
-"""An RTSP camera on loopback."""
+"""Cameras on loopback."""
 
 import base64
 import hashlib
 import json
+import socketserver
 import subprocess
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import av
 
@@ -15,17 +16,34 @@ from tools.kit.http_camera import PASSWORD
 from tools.kit.ports import free_port
 
 
+@contextmanager
+def serving(handler):
+    """Gives the host and port."""
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), handler) as server:
+        server.daemon_threads = True
+        server.handle_error = lambda *_: None  # the viewer hangs up
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            yield f"127.0.0.1:{server.server_address[1]}"
+        finally:
+            server.shutdown()
+
+
 class RtspCamera:
     """MediaMTX, fed H.264 whose middle shows `shade`."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, transport="tcp"):
+        self._transport = transport
+        rtp = free_port() & ~1  # it must be even
         self.shade = 0
         self.host = f"127.0.0.1:{free_port()}"
         digest = base64.b64encode(hashlib.sha256(PASSWORD.encode()).digest()).decode()
         config = {
             **dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False),
             "rtspAddress": self.host,
-            "rtspTransports": ["tcp"],
+            "rtspTransports": [transport],
+            "rtpAddress": f"127.0.0.1:{rtp}",
+            "rtcpAddress": f"127.0.0.1:{rtp + 1}",
             "authInternalUsers": [
                 {"user": "any", "permissions": [{"action": "publish"}]},
                 {"user": "admin", "pass": f"sha256:{digest}", "permissions": [{"action": "read"}]},
@@ -52,7 +70,7 @@ class RtspCamera:
         self._publisher.join()
 
     def _publish(self):
-        address, options = f"rtsp://{self.host}/door", {"rtsp_transport": "tcp"}
+        address, options = f"rtsp://{self.host}/door", {"rtsp_transport": self._transport}
         while not self._closed.wait(0.2):
             with suppress(av.FFmpegError), av.open(address, "w", "rtsp", options) as output:
                 stream = output.add_stream("libx264", 25, {"tune": "zerolatency", "g": "25"})

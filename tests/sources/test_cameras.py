@@ -2,10 +2,11 @@ import sys
 from contextlib import closing
 
 import av
+import psutil
 import pytest
 
 from teachbox.errors import SourceError
-from teachbox.sources import webcam
+from teachbox.sources import picamera, webcam
 from teachbox.sources.base import Frame, MissingFrame
 from teachbox.sources.opening import open_source
 from teachbox.sources.settings import SourceSettings
@@ -98,6 +99,23 @@ def test_a_pi_camera_in_use_is_waited_for(plug_in):
         eventually(lambda: "another program" in next(arrivals).reason)
         other_program.close()
         assert_quarters(next_arrival(arrivals, Frame).data)
+
+
+@linux_only
+def test_trying_a_pi_camera_that_is_in_use_leaves_no_descriptor_open(plug_in):
+    with closing(plug_in(MODULE_2).Picamera2()):
+        camera = picamera.PiCamera(0, SourceSettings())
+        before = psutil.Process().num_fds()
+        for _ in range(50):
+            with pytest.raises(SourceError, match="another program"):
+                next(camera.captures())
+        assert psutil.Process().num_fds() <= before
+
+
+def test_a_pi_camera_gets_buffers_only_for_the_picture(plug_in):
+    board = plug_in(MODULE_3)
+    first_picture()
+    assert board.opened[0].allocator.most == 4 * 640 * 360 * 3
 
 
 def test_a_usb_camera_is_no_pi_camera(plug_in):

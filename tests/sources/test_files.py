@@ -53,9 +53,11 @@ def test_bytes_are_told_apart_by_content():
     assert len(list(picture_frames(video))) == len(GREYS)
     [still] = picture_frames(encode_jpeg(quarters()))
     assert_quarters(still.data)
-    for data in b"", b"nonsense", video[:600], b"ffconcat version 1.0\nfile a.mp4\n":
+    for data in b"", b"nonsense", b"ffconcat version 1.0\nfile a.mp4\n":
         with pytest.raises(InputError, match="not a picture or a video"):
             list(picture_frames(data))
+    with pytest.raises(InputError, match="a video that is damaged, cut short"):
+        list(picture_frames(video[:600]))
 
 
 def test_a_video_past_the_limit_is_refused():

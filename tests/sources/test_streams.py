@@ -1,5 +1,8 @@
+import itertools
 import logging
+import re
 import signal
+import socketserver
 import ssl
 import subprocess
 import time
@@ -12,13 +15,14 @@ import pytest
 
 from teachbox.errors import SourceError
 from teachbox.sources.base import Frame, MissingFrame
+from teachbox.sources.network import NetworkCamera
 from teachbox.sources.opening import open_source, redact
 from teachbox.sources.settings import SourceSettings
-from teachbox.sources.stream import open_stream, video_captures
-from teachbox.sources.url import escape
+from teachbox.sources.stream import video_track
+from teachbox.sources.url import meanings
 from tests.needs import program
 from tests.sources.scenes import frames, write_video
-from tests.sources.servers import RtspCamera
+from tests.sources.servers import RtspCamera, serving
 from tools.kit.colour_card import assert_quarters, quarters
 from tools.kit.http_camera import PASSWORD, HttpCamera
 from tools.kit.waiting import eventually, next_arrival
@@ -83,6 +87,34 @@ def test_rtsp_builds_no_lag_behind_a_slow_reader(rtsp):
         assert next_arrival(arrivals, Frame).data[60, 80].mean() == pytest.approx(200, abs=10)
 
 
+def test_rtsp_that_is_offered_only_over_udp(tmp_path):
+    with (
+        closing(RtspCamera(tmp_path, "udp")) as camera,
+        opened(f"rtsp://admin:{PASSWORD}@{camera.host}/door") as source,
+    ):
+        assert_quarters(next_arrival(iter(source), Frame).data)
+
+
+@pytest.mark.parametrize(
+    ("algorithms", "cause"),
+    [(["SHA-256"], "asks for SHA-256 digest"), (["SHA-256", "MD5"], "refuses the user name")],
+)
+def test_a_digest_that_ffmpeg_lacks_is_not_called_a_wrong_password(algorithms, cause):
+    challenges = "".join(
+        f'WWW-Authenticate: Digest realm="cam", nonce="1", algorithm="{each}"\r\n'
+        for each in algorithms
+    )
+
+    class Refusing(socketserver.StreamRequestHandler):
+        def handle(self):
+            while request := b"".join(itertools.takewhile(bytes.strip, self.rfile)).decode():
+                number = re.search(r"CSeq: \d+", request)[0]
+                self.wfile.write(f"RTSP/1.0 401 No\r\n{number}\r\n{challenges}\r\n".encode())
+
+    with serving(Refusing) as host, opened(f"rtsp://admin:right@{host}/door") as source:
+        assert cause in next(iter(source)).reason
+
+
 def test_a_wrong_rtsp_password_is_named_as_the_cause(rtsp):
     with opened(f"rtsp://admin:wrong@{rtsp.host}/door") as source:
         arrivals = iter(source)
@@ -135,7 +167,7 @@ def test_a_stream_of_garbage_counts_as_lost(http):
 def test_errors_name_the_cause_and_no_password(http, address, cause):
     spec = address.format(http.host)
     with pytest.raises(SourceError, match=cause) as caught:
-        open_stream(spec, "video", SourceSettings()).__enter__()
+        next(NetworkCamera(spec, video_track(0), SourceSettings()).captures())
     assert "admin" not in "".join(traceback.format_exception(caught.value))
     assert "secret" not in str(caught.value)
 
@@ -145,7 +177,7 @@ def test_frames_that_nobody_asks_for_are_skipped_up_to_a_key_frame(b_frames):
     greys = [np.full((48, 64, 3), 5 * count, np.uint8) for count in range(50)]
     options = {"x264-params": f"keyint=10:scenecut=0:bframes={b_frames}:qp=10"}
     with av.open(write_video("a.ts", greys, options=options)) as container:
-        captures = list(video_captures(container, "a.ts", 0))
+        captures = list(video_track(0).captures(container))
     assert captures[5]().mean() == pytest.approx(5 * (9 - b_frames), abs=3)
     assert captures[49]().mean() == pytest.approx(5 * (49 - b_frames), abs=3)
 
@@ -185,7 +217,9 @@ def test_a_mistyped_address_is_refused_without_being_quoted(spec):
         ("rtsp://me:a@b/c@cam/live", "rtsp://me:a%40b%2Fc@cam/live"),
         ("rtsp://me:a%40b%@cam", "rtsp://me:a%40b%25@cam"),
         ("http://cam:81/v?pwd=a@b", "http://cam:81/v?pwd=a@b"),
+        ("http://cam/v?pwd=a#b é%", "http://cam/v?pwd=a%23b%20%C3%A9%25"),
+        ("rtsp://10.0.0.2:554/me/a@b/live", "rtsp://10.0.0.2:554/me/a@b/live"),
     ],
 )
 def test_escaping(spec, escaped):
-    assert escape(spec) == escape(escaped) == escaped
+    assert meanings(spec)[0].url_with_login == meanings(escaped)[0].url_with_login == escaped

@@ -94,7 +94,10 @@ def test_a_video_is_taught_as_one_file_and_classified_as_one(device):
     assert outcome == {
         "taught": 1,
         "known": 0,
-        "problems": ["cut.mp4 can't be read: it is damaged, or not a picture or a video."],
+        "problems": [
+            "cut.mp4 can't be read: it is a video that is damaged, cut short or coded in a "
+            "rare way."
+        ],
     }
     assert device.box.classes()["apple"] > 1
     device.box.teach("mug", views("mug"))

@@ -15,11 +15,25 @@ if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
 
 _BACKGROUND = "white"  # behind whatever is transparent
+_BAND_PIXELS = 2**20
 _OVERSHOOT = 0.25  # of the range: what sharpening or bicubic resizing leaves in a float picture
 
 
 def image_to_rgb(image: Image.Image, shrink: int = 1) -> Image.Image:
     """The colours that a viewer shows, in a picture `shrink` times smaller."""
+    rows = max(1, _BAND_PIXELS // image.width // shrink) * shrink
+    plain = image.mode in ("RGB", "L") and not image.has_transparency_data
+    if plain or image.height <= rows or image.mode == "F":  # floats are scaled by their peak
+        return _converted(image, shrink)
+    # Each step makes a copy, so a large picture goes through them a band at a time.
+    result = Image.new("RGB", (-(-image.width // shrink), -(-image.height // shrink)))
+    for top in range(0, image.height, rows):
+        band = image.crop((0, top, image.width, min(top + rows, image.height)))
+        result.paste(_converted(band, shrink), (0, top // shrink))
+    return result
+
+
+def _converted(image: Image.Image, shrink: int) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith(("I", "F")):
         image = _deep_grey(image)

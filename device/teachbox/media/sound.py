@@ -9,20 +9,19 @@ from typing import Any
 
 import av
 import numpy as np
-from av.container import InputContainer
+from av.stream import Stream
 from numpy.typing import NDArray
 
 from teachbox.core.arrays import SAMPLE_RATE, Sound
 from teachbox.errors import InputError
+from teachbox.media.containers import Packet, open_track
+from teachbox.media.mixing import Mixer
 
 MIN_RATE, MAX_RATE = 1_000, 768_000
 MAX_CHANNELS = 64
 CLIP_TYPE = "audio/mpeg"
 
-# No playlists: one that is named like a sound could send FFmpeg to other files or hosts.
-_CONTAINERS = "aac,ac3,aiff,amr,asf,au,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav,wv"
 _CLIP_BIT_RATE = 48_000
-_LOUDEST = 2.0**31  # float files may be scaled like integers; level makes no difference to a model
 
 
 class Resampler:
@@ -30,13 +29,14 @@ class Resampler:
 
     def __init__(self, rate: int) -> None:
         self.rate = rate
+        self._mix = Mixer()
         self._resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
 
     def __call__(self, samples: NDArray[Any] | None) -> Sound:
         """`samples` is [time, channel]. None ends the sound, and gives what was held back."""
         frame = None
         if samples is not None:
-            frame = av.AudioFrame.from_ndarray(_mono(samples)[None], "flt", "mono")
+            frame = av.AudioFrame.from_ndarray(self._mix(samples)[None], "flt", "mono")
             frame.rate = self.rate
         parts = [part.to_ndarray()[0] for part in self._resampler.resample(frame)]
         return np.concatenate([np.empty(0, np.float32), *parts], dtype=np.float32)
@@ -44,23 +44,16 @@ class Resampler:
 
 def read_sound(file: str | os.PathLike[str] | bytes) -> Iterator[Sound]:
     """The sound of a file or a video, about a second at a time."""
-    name = "The sound" if isinstance(file, bytes) else os.fspath(file)
-    opened = io.BytesIO(file) if isinstance(file, bytes) else f"file:{name}"
-    options = {"format_whitelist": _CONTAINERS}
-    try:
-        with av.open(opened, "r", options=options, metadata_errors="replace") as container:
-            yield from decode(container, seconds=1.0)
-    except av.FFmpegError as error:
-        trouble = error.strerror if isinstance(error, OSError) else "it is damaged, or not a sound"
-        raise InputError(f"{name} can't be read: {trouble}.") from None
-    except InputError as error:
-        raise InputError(f"{name} can't be read: {error}") from None
+    with open_track(file, "audio", {}) as (stream, packets):
+        yield from decode(stream, packets, seconds=1.0)
 
 
-def decode(container: InputContainer, seconds: float) -> Iterator[Sound]:
-    """The main sound track, in blocks of at least this length but for the last."""
+def decode(stream: Stream | None, packets: Iterable[Packet], seconds: float) -> Iterator[Sound]:
+    """A sound track, in blocks of at least this length but for the last."""
+    if not isinstance(stream, av.AudioStream) or not stream.codec_context:
+        raise InputError("it has no sound track that can be decoded.")
     resampler = None
-    for samples, rate in _gathered(_decoded(container), seconds):
+    for samples, rate in _gathered(_decoded(stream, packets), seconds):
         if resampler is None or rate != resampler.rate:
             resampler = Resampler(rate)
         yield resampler(samples)
@@ -105,14 +98,13 @@ def encode_clip(sound: Sound) -> bytes:
     return file.getvalue()
 
 
-def _decoded(container: InputContainer) -> Iterator[tuple[NDArray[Any], int]]:
+def _decoded(
+    stream: av.AudioStream, packets: Iterable[Packet]
+) -> Iterator[tuple[NDArray[Any], int]]:
     """Samples as [time, channel], and their rate; damaged packets are passed over."""
-    stream = container.streams.best("audio")
-    if not isinstance(stream, av.AudioStream):
-        raise InputError("it has no sound track that can be decoded.")
     padded = stream.codec_context.name == "pcm_f24le"
-    for packet in container.demux(stream):
-        with suppress(av.InvalidDataError):
+    for packet in packets:
+        with suppress(av.FFmpegError):
             for frame in stream.decode(packet):
                 channels = frame.layout.nb_channels
                 if not MIN_RATE <= frame.rate <= MAX_RATE or channels > MAX_CHANNELS:
@@ -145,17 +137,3 @@ def _gathered(
             held, length = [], 0
     if held:
         yield np.concatenate(held), held_rate
-
-
-def _mono(samples: NDArray[Any]) -> Sound:
-    """The mean of the channels that carry anything, as an I²S microphone fills only one."""
-    if samples.dtype.kind == "f":
-        channels = np.nan_to_num(samples.T, posinf=0, neginf=0).clip(-_LOUDEST, _LOUDEST)
-        channels = channels.astype(np.float32, order="C")
-    else:
-        half = 2.0 ** (8 * samples.itemsize - 1)
-        channels = samples.T.astype(np.float32, order="C") / np.float32(half)
-        channels -= samples.dtype.kind == "u"
-    used = max(1, int(channels.any(axis=1).sum()))
-    mono: Sound = channels.sum(axis=0) / np.float32(used)
-    return mono

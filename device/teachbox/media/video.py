@@ -1,24 +1,24 @@
 """Video files, and decoded video frames, to pictures."""
 
-import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import av
 import numpy as np
-from av.container import InputContainer
+from av.stream import Stream
 from av.video.reformatter import VideoReformatter
 
 from teachbox.core.arrays import Picture
 from teachbox.errors import InputError
+from teachbox.media.containers import Packet, open_track
 from teachbox.media.images import turn
+from teachbox.media.memory import allowance, check_cost
 
 MAX_FRAME_PIXELS = 8192 * 4352  # 8K
-DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS)}
 
-# No playlists: one that is named like a video could send FFmpeg to other files or hosts.
-_CONTAINERS = "asf,avi,flv,h264,hevc,jpeg_pipe,matroska,mjpeg,mov,mpeg,mpegts,ogg,yuv4mpegpipe"
+_BYTES_PER_PIXEL = 20  # a few reference frames, and the picture in RGB
+_MOST_THREADED_PIXELS = 1920 * 1088  # each thread holds frames of its own
 _ASSUMED_STEP = 1 / 30  # seconds, where a file has no times or has them out of order
 
 
@@ -34,39 +34,48 @@ class Converter:
         return turn(np.asarray(rgb.to_ndarray(), np.uint8), -90 * round(frame.rotation / 90))
 
 
-def _decode(container: InputContainer) -> Iterator[av.VideoFrame]:
-    """The frames of the main video stream, passing over damaged ones as a player does."""
-    stream = container.streams.best("video")
-    if not isinstance(stream, av.VideoStream) or not stream.codec_context:
-        return
-    stream.codec_context.options = dict(DECODER_OPTIONS)
-    stream.thread_type = "AUTO"  # the next frames are decoded while this one is looked at
-    for packet in container.demux(stream):
-        with suppress(av.InvalidDataError):
-            yield from stream.decode(packet)
-
-
 def read_video(video: Path | bytes) -> Iterator[tuple[Picture, float]]:
     """Each frame, with its time in seconds from the first."""
-    name = "The file" if isinstance(video, bytes) else video
-    file = io.BytesIO(video) if isinstance(video, bytes) else f"file:{video}"
     convert = Converter()
-    options = {"format_whitelist": _CONTAINERS, **DECODER_OPTIONS}
     start = None
-    try:
-        with av.open(file, "r", options=options, metadata_errors="replace") as container:
-            for stream in container.streams.video:
-                if stream.codec_context and stream.width * stream.height > MAX_FRAME_PIXELS:
-                    raise InputError(f"{name} can't be read: it is over the limit of 8K video.")
-            for frame in _decode(container):
-                if start is None:
-                    start = time = frame.time or 0.0
-                else:
-                    time = frame.time if (frame.time or 0.0) > time else time + _ASSUMED_STEP
-                yield convert(frame), time - start
-    except av.FFmpegError as error:
-        unknown = "it is damaged, or not a picture or a video"
-        trouble = error.strerror if isinstance(error, OSError) else unknown
-        raise InputError(f"{name} can't be read: {trouble}.") from None
-    if start is None:
-        raise InputError(f"{name} can't be read: it holds no pictures that can be decoded.")
+    most = allowance(_file_bytes(video))
+    with open_track(video, "video", decoder_options(most)) as (stream, packets):
+        for frame in _decode(stream, packets, most):
+            if start is None:
+                start = time = frame.time or 0.0
+            else:
+                time = frame.time if (frame.time or 0.0) > time else time + _ASSUMED_STEP
+            yield convert(frame), time - start
+        if start is None:
+            raise InputError("it holds no pictures that can be decoded.")
+
+
+def decoder_options(most_bytes: int) -> dict[str, str]:
+    return {"max_pixels": str(min(MAX_FRAME_PIXELS, most_bytes // _BYTES_PER_PIXEL))}
+
+
+def check_size(codec: av.VideoCodecContext, most_bytes: int) -> None:
+    if codec.width * codec.height > MAX_FRAME_PIXELS:
+        raise InputError("it is over the limit of 8K video.")
+    check_cost(codec.width, codec.height, _BYTES_PER_PIXEL, most_bytes)
+
+
+def _file_bytes(video: Path | bytes) -> int:
+    with suppress(OSError):  # opening it will say what is wrong
+        return len(video) if isinstance(video, bytes) else video.stat().st_size
+    return 0
+
+
+def _decode(
+    stream: Stream | None, packets: Iterable[Packet], most_bytes: int
+) -> Iterator[av.VideoFrame]:
+    """Damaged frames are passed over, as a player does."""
+    if not isinstance(stream, av.VideoStream) or not stream.codec_context:
+        return
+    check_size(stream.codec_context, most_bytes)
+    stream.codec_context.options = decoder_options(most_bytes)
+    if stream.width * stream.height <= _MOST_THREADED_PIXELS:
+        stream.thread_type = "AUTO"  # the next frames are decoded while this one is looked at
+    for packet in packets:
+        with suppress(av.FFmpegError):
+            yield from stream.decode(packet)

@@ -16,8 +16,8 @@ def _suffixes(names: str) -> frozenset[str]:
 LABEL_FILE = ".label"  # in a class's folder, for a label that can't be a folder's name
 
 VIDEOS = _suffixes(
-    "3g2 3gp asf avi flv h264 h265 hevc m2ts m4v mjpeg mjpg mkv mov mp4 mpeg mpg mts ogv ts webm "
-    "wmv y4m"
+    "264 265 3g2 3gp asf avi dav dv flv h264 h265 hevc ivf m2ts m2v m4v mjpeg mjpg mkv mov mp4 "
+    "mpeg mpg mts mxf nut ogv rm ts vob webm wmv y4m"
 )
 _STILLS = _suffixes(
     "arw avif bmp cr2 cr3 dng gif heic heif hif jfif jp2 jpe jpeg jpg jxl nef pbm pgm png pnm ppm "

@@ -15,6 +15,7 @@ class Frame:
     time: float  # seconds: into the file, or time.monotonic() when live; of a block's end
     path: str | None = None  # the file that it came from
     continues: bool = True  # False when it does not follow on from the frame before
+    frozen: bool = False  # a live picture that has been the very same for too long
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,7 @@ class MissingFrame:
 class Source(Protocol):
     """A live source yields its newest picture or all new sound; any other yields every frame.
 
-    A live source never ends by itself and never blocks for long: while it is lost it yields a
+    A live source never ends by itself and never blocks for 20 s: while it is lost it yields a
     `MissingFrame` at least once a second, and keeps reopening the device.
     """
 

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.errors import InputError
-from teachbox.media.images import Size, is_still, load_picture
+from teachbox.media.images import Size, load_picture
+from teachbox.media.kinds import HEAD_BYTES, JPEG, kind_of
 from teachbox.media.walk import VIDEOS
 from teachbox.sources.base import Frame, MissingFrame
 
@@ -16,7 +18,7 @@ def picture_frames(
 ) -> Iterator[Frame]:
     """The one frame of a still, or all those of a video."""
     name = None if isinstance(file, bytes) else os.fspath(file)
-    if is_still(file) if isinstance(file, bytes) else Path(file).suffix.lower() not in VIDEOS:
+    if not _is_video(file):
         yield Frame(load_picture(file, region, size), 0.0, name, continues=False)
         return
     from teachbox.media.video import read_video  # loads FFmpeg
@@ -24,6 +26,19 @@ def picture_frames(
     video = read_video(file if isinstance(file, bytes) else Path(file))
     for count, (picture, time) in enumerate(video):
         yield Frame(picture, time, name, continues=count > 0)
+
+
+def _is_video(file: str | os.PathLike[str] | bytes) -> bool:
+    """By content, and where that can't tell, as for MJPEG, by suffix."""
+    if isinstance(file, bytes):
+        kind = kind_of(file[:HEAD_BYTES])
+        return kind is None or kind.family == "video"
+    kind = None
+    with suppress(OSError), Path(file).open("rb") as opened:  # the decoder will say what is wrong
+        kind = kind_of(opened.read(HEAD_BYTES))
+    if kind and kind is not JPEG:
+        return kind.family == "video"
+    return Path(file).suffix.lower() in VIDEOS
 
 
 class FileSource:

@@ -35,7 +35,7 @@ def open_source(spec: str | None, medium: Medium, settings: SourceSettings = _DE
         return open_live_sound(spec, settings)
 
     name, connect = _connection(_find_camera() if spec is None else spec, settings)
-    return LiveSource(name, connect, timeout=settings.timeout, fps=settings.fps)
+    return LiveSource(name, connect, timeout=settings.timeout, fps=settings.frame_rate)
 
 
 def is_live(spec: str | None) -> bool:
@@ -78,7 +78,7 @@ def _find_camera() -> str:
 
 
 def _connection(spec: str, settings: SourceSettings) -> tuple[str, Connect]:
-    from teachbox.sources import picamera, stream, webcam
+    from teachbox.sources import network, picamera, stream, webcam
 
     if camera := _CAMERA.fullmatch(spec):
         number = int(camera[2] or camera[3] or 0)
@@ -90,7 +90,8 @@ def _connection(spec: str, settings: SourceSettings) -> tuple[str, Connect]:
     elif spec.startswith("/dev/"):
         device = spec
     elif url.is_address(spec):
-        return redact(spec), partial(stream.stream_captures, url.escape(spec), settings)
+        remote = network.NetworkCamera(spec, stream.video_track(settings.rotation), settings)
+        return remote.name, remote.captures
     else:
         raise SourceError(
             f"There is no file or folder {spec}; other sources are picamera, webcam, /dev/video0 "

@@ -28,6 +28,8 @@ def count_cameras() -> int:
         cameras = _picamera2().Picamera2.global_camera_info()
     except ModuleNotFoundError:
         return 0
+    except RuntimeError as error:
+        raise SourceError(f"libcamera can't list the Pi's cameras ({error}).") from None
     return sum("/usb" not in camera["Id"] for camera in cameras)
 
 
@@ -44,7 +46,7 @@ class PiCamera:
 
     def captures(self) -> Generator[Capture, None, None]:
         try:
-            with closing(_picamera2().Picamera2(self._number)) as camera:
+            with closing(_open(self._number)) as camera:
                 try:
                     self._start(camera)
                     while True:
@@ -62,14 +64,15 @@ class PiCamera:
 
     def _start(self, camera: Any) -> None:
         settings = self._settings
-        mode = _full_view_mode(camera.sensor_modes, settings.resolution or (_WIDTH, 0))
+        mode = _full_view_mode(_sensor_modes(camera), settings.resolution or (_WIDTH, 0))
         width, height = mode["size"]
         size = settings.resolution or (_WIDTH, round(_WIDTH * height / width / 2) * 2)
-        fps = min(max(settings.fps, _SLOWEST_FPS), mode["fps"])
+        fps = min(max(settings.frame_rate, _SLOWEST_FPS), mode["fps"])
         camera.configure(
             camera.create_preview_configuration(
                 # picamera2's BGR888 is R, G, B in memory.
                 main={"format": "BGR888", "size": size, "preserve_ar": False},
+                raw=None,  # or it would have buffers of the sensor's size, which are never read
                 sensor={"output_size": mode["size"], "bit_depth": mode["bit_depth"]},
                 controls={"FrameRate": fps, "ScalerCrop": mode["crop_limits"], **self._exposure},
             )
@@ -94,6 +97,32 @@ class PiCamera:
                 camera.autofocus_cycle(wait=OPENING * self._settings.timeout)
             case metres:
                 camera.set_controls({"AfMode": _AF_MANUAL, "LensPosition": 1 / metres})
+
+
+def _open(number: int) -> Any:
+    """picamera2 makes a pipe before it claims the camera, and leaves that open if it can't."""
+    kind = _picamera2().Picamera2
+    camera = kind.__new__(kind)
+    try:
+        camera.__init__(number)
+    except Exception:
+        if getattr(camera, "is_open", False):
+            camera.close()
+        elif hasattr(camera, "notifyme_w"):
+            camera.notifymeread.close()
+            os.close(camera.notifyme_w)
+        raise
+    return camera
+
+
+def _sensor_modes(camera: Any) -> list[dict[str, Any]]:
+    """Asking configures each mode in turn, whose buffers would be too much for a small board."""
+    allocator = camera.allocator
+    camera.allocator = _picamera2().allocators.Allocator()  # the base class allocates nothing
+    try:
+        return list(camera.sensor_modes)
+    finally:
+        camera.allocator = allocator
 
 
 def _full_view_mode(modes: list[dict[str, Any]], size: Size) -> dict[str, Any]:

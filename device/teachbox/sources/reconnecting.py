@@ -6,25 +6,36 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 from teachbox.core.arrays import Picture, Sound
 from teachbox.errors import SourceError
 from teachbox.sources.base import Frame, MissingFrame
+from teachbox.sources.freezing import FreezeDetector
+
+
+class Wait(NamedTuple):
+    """Says that the next capture may take this long, even if that is more than the timeout."""
+
+    seconds: float
+
 
 # Data, or a function that makes it (None if it can't), which is called only for frames in use.
 Capture: TypeAlias = Picture | Sound | Callable[[], Picture | None]
 # Opens the device and yields what it captures, or None where some was missed. It frees the device
 # when it is closed, and raises SourceError when the device fails.
-Connect: TypeAlias = Callable[[], Generator[Capture | None, None, None]]
+Captures: TypeAlias = Generator[Capture | Wait | None, None, None]
+Connect: TypeAlias = Callable[[], Captures]
 
 _MISSING_INTERVAL = 0.5  # seconds
 _LONGEST_START = 15.0  # seconds for which a device that is still opening is not called lost
+_LONGEST_WAIT = 18.0  # seconds for which one that is slow is not
 _FIRST_RETRY, _LAST_RETRY = 0.25, 4.0  # seconds
 # In timeouts, of silence from the device:
 OPENING = 4  # what a connection may take to open
 _HUNG = OPENING + 2  # its thread is left behind, and another tries
 _FATAL = 20  # the hung thread must be holding the device, which only an exit will free
+_FROZEN = 10  # and of pictures that are all the same
 
 
 class _Arrival(NamedTuple):
@@ -57,6 +68,7 @@ class LiveSource:
         self._hung: list[threading.Thread] = []
         self._active = 0.0  # when the reader last showed life
         self._last_capture = 0.0
+        self._expected = 0.0  # when the capture that the device said to wait for is overdue
         self._failure: str | None = None
         self._closed = False
 
@@ -66,6 +78,7 @@ class LiveSource:
         deadline = due + min(OPENING * self._timeout, _LONGEST_START)
         last_run = None
         reported = False
+        is_frozen = FreezeDetector(_FROZEN * self._timeout)
         while True:
             with self._changed:
                 if self._changed.wait_for(lambda: self._closed, due - time.monotonic()):
@@ -77,11 +90,14 @@ class LiveSource:
                     return
                 arrival = self._waiting.popleft() if self._waiting else None
                 failure = self._failure
+                if last_run is not None:
+                    deadline = max(deadline, self._expected)
             now = time.monotonic()
             if arrival and (self._backlog or now - arrival.time < self._timeout):
                 data = arrival.capture() if callable(arrival.capture) else arrival.capture
                 if data is not None:
-                    yield Frame(data, arrival.time, continues=arrival.run == last_run)
+                    frozen = data.ndim == 3 and is_frozen(cast(Picture, data), arrival.time)
+                    yield Frame(data, arrival.time, None, arrival.run == last_run, frozen)
                     last_run, reported = arrival.run, False
                     # Keeps to the beat through jitter, but never hurries to catch up.
                     due = max(due + self._interval, now + self._interval / 2)
@@ -126,6 +142,11 @@ class LiveSource:
                 with closing(self._connect()) as captures:
                     expiry = math.inf
                     for capture in captures:
+                        if isinstance(capture, Wait):
+                            expiry = math.inf
+                            if not self._wait_for(capture.seconds):
+                                return
+                            continue
                         # What ends a stall may be old: FFmpeg lets go of a last frame as it fails.
                         if not self._deliver(capture if time.monotonic() < expiry else None):
                             return
@@ -144,13 +165,22 @@ class LiveSource:
                     return
             pause = min(2 * pause, _LAST_RETRY)
 
+    def _wait_for(self, seconds: float) -> bool:
+        """False once this thread is no longer wanted."""
+        with self._changed:
+            if self._dismissed():
+                return False
+            self._active = time.monotonic() + seconds
+            self._expected = min(self._active, self._last_capture + _LONGEST_WAIT)
+            return True
+
     def _deliver(self, capture: Capture | None) -> bool:
         """False once this thread is no longer wanted."""
         with self._changed:
             if self._dismissed():
                 return False
             self._active = self._last_capture = time.monotonic()
-            self._failure = None
+            self._failure, self._expected = None, 0.0
             if capture is None:
                 self._run += 1
                 return True

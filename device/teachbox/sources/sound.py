@@ -1,11 +1,11 @@
 """Sound from files, streams and microphones."""
 
 import os
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from teachbox.core.arrays import SAMPLE_RATE, Sound
-from teachbox.errors import InputError, SourceError
+from teachbox.errors import InputError
 from teachbox.media.sound import decode, read_sound
 from teachbox.sources import url
 from teachbox.sources.base import Frame, Source
@@ -22,8 +22,11 @@ def open_live_sound(spec: str | None, settings: SourceSettings) -> Source:
     """A stream by its address, or else a microphone."""
     connect: Connect
     if spec is not None and url.is_address(spec):
-        name = url.redact(spec)
-        connect = partial(_stream_blocks, url.escape(spec), settings)
+        from teachbox.sources.network import NetworkCamera
+        from teachbox.sources.stream import Track
+
+        camera = NetworkCamera(spec, Track("audio", partial(decode, seconds=_BLOCK)), settings)
+        name, connect = camera.name, camera.captures
     else:
         from teachbox.sources.microphone import Microphone
 
@@ -47,13 +50,3 @@ def block_frames(blocks: Iterable[Sound], path: str | None = None) -> Iterator[F
             f"{path or 'The sound'} is too short to use: "
             f"a clip must last at least {SHORTEST_CLIP * 1000:.0f} ms."
         )
-
-
-def _stream_blocks(spec: str, settings: SourceSettings) -> Generator[Sound, None, None]:
-    from teachbox.sources.stream import open_stream
-
-    with open_stream(spec, "audio", settings) as container:
-        try:
-            yield from decode(container, _BLOCK)
-        except InputError as error:
-            raise SourceError(f"Can't read {url.redact(spec)}: {error}") from None

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import av
 
-from teachbox.errors import SourceError
+from teachbox.errors import InputError, SourceError
 from teachbox.sources.reconnecting import Capture
 from teachbox.sources.settings import SourceSettings
-from teachbox.sources.stream import video_captures
+from teachbox.sources.stream import video_track
 
 # A Pi's codecs are /dev/video* too, and a camera's number can change when it is plugged in again.
 BY_ID = Path("/dev/v4l/by-id")
@@ -42,9 +42,11 @@ def webcam_captures(device: str, settings: SourceSettings) -> Generator[Capture,
         options["input_format"] = "mjpeg"  # USB 2 carries few raw frames of that size
     try:
         with av.open(device, format=_DRIVER, options=options, timeout=settings.timeout) as camera:
-            yield from video_captures(camera, device, settings.rotation)
+            yield from video_track(settings.rotation).captures(camera)
     except av.FFmpegError as error:
         raise SourceError(f"Can't read the camera {device}: {_trouble(error)}.") from None
+    except InputError as error:
+        raise SourceError(f"Can't read the camera {device}: {error}") from None
 
 
 def check_access(device: str) -> None:

@@ -1,0 +1,55 @@
+"""How much memory decoding may take, so that a board with 512 MB survives any file."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from teachbox.errors import InputError
+
+MEGABYTE = 10**6
+BUDGET = 220 * MEGABYTE  # for all threads together
+MAX_PACKET_BYTES = 32 * MEGABYTE  # of one compressed frame; a decoder waits for its end in memory
+
+_MOST_GROWTH = 200  # a real photo is within this many times its file's size once decoded
+
+_freed = threading.Condition()
+_in_use = 0
+
+
+def allowance(file_bytes: int) -> int:
+    """The budget; or more for a large photo, as against a small file that claims to be one."""
+    if _MOST_GROWTH * file_bytes <= BUDGET:
+        return BUDGET
+    return min(_MOST_GROWTH * file_bytes, machine_share())
+
+
+@cache
+def machine_share() -> int:
+    """The most that any one picture or video may take."""
+    import psutil
+
+    return max(BUDGET, int(psutil.virtual_memory().total) // 2)
+
+
+def check_cost(width: int, height: int, bytes_per_pixel: float, most: int) -> None:
+    if (cost := width * height * bytes_per_pixel) > most:
+        raise InputError(
+            f"its {width} × {height} pixels would take {cost / MEGABYTE:,.0f} MB to decode, over "
+            f"the limit of {most // MEGABYTE:,} MB; save it smaller."
+        )
+
+
+@contextmanager
+def reserved(cost: int) -> Iterator[None]:
+    """Wait until the cost fits in the budget. One that never will has it all to itself."""
+    global _in_use
+    with _freed:
+        _freed.wait_for(lambda: not _in_use or _in_use + cost <= BUDGET)
+        _in_use += cost
+    try:
+        yield
+    finally:
+        with _freed:
+            _in_use -= cost
+            _freed.notify_all()
