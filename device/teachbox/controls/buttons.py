@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _REST_SECONDS = 10.0  # of being left alone, which earn a button one more press
 _TAP_SECONDS = 0.4
 _NEW_CLASS_SECONDS = 10.0  # within which a hold must follow the tap
-_UNDO_SECONDS = 1.0
+_LONG_PRESS_SECONDS = 1.0
 _STUCK_SECONDS = 6.0
 _PRESSED_AT_START = "is pressed at the start, and is ignored until it lets go"
 _LAST_CLASS = "one-button"  # a binding, so that it follows renames and outlasts a restart
@@ -131,25 +131,29 @@ class OneButton(Button):
         return label
 
 
-class UndoButton(Button):
-    """Acts on the release after a long press, which neither a bounce nor a jam can give."""
+class LongPressButton(Button):
+    """For undo and redo. Acts on a long press's release, which no bounce or jam can give."""
 
     allowance = 5
     _armed = False
 
+    def __init__(self, wiring: Wiring, pin: int, act: Callable[[], object]) -> None:
+        self._act = act
+        super().__init__(wiring, pin)
+
     def _press(self) -> None:
-        self._if_held(_UNDO_SECONDS, self._arm)
+        self._if_held(_LONG_PRESS_SECONDS, self._arm)
 
     def _arm(self) -> None:
         self._armed = True
         self._lights.flash_all(ARMED)
-        self._if_held(_STUCK_SECONDS - _UNDO_SECONDS, self._jam)
+        self._if_held(_STUCK_SECONDS - _LONG_PRESS_SECONDS, self._jam)
 
     def _jam(self) -> None:
         self._armed = False
-        self._distrust("seems stuck, so nothing is undone")
+        self._distrust("seems stuck, so its press is ignored")
 
     def _release(self) -> None:
         if self._armed:
             self._armed = False
-            self._watcher.undo()
+            self._act()

@@ -105,7 +105,7 @@ class Lights:
             case events.TakeEnded(label=label, take=take) if take and not self._unsaved[label]:
                 for led in self._of(label):
                     led.flash(SAVED)
-            case events.Undid():
+            case events.Undid() | events.Redid():
                 self.flash_all(UNDONE)
             case events.Fault():
                 self.flash_all(FAULT)

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Self
 
-from teachbox.controls.buttons import ClassButton, OneButton, UndoButton, Wiring
+from teachbox.controls.buttons import ClassButton, LongPressButton, OneButton, Wiring
 from teachbox.controls.debounce import Debouncer
 from teachbox.controls.lights import Led, Lights
 from teachbox.controls.outputs import Output
@@ -69,8 +69,9 @@ class Panel(ExitStack):
             ClassButton(wiring, button.pin, partial(self._claim_label, key, button.label))
         if settings.one_button is not None:
             OneButton(wiring, settings.one_button)
-        if settings.undo is not None:
-            UndoButton(wiring, settings.undo)
+        for pin, act in (settings.undo, watcher.undo), (settings.redo, watcher.redo):
+            if pin is not None:
+                LongPressButton(wiring, pin, act)
 
         def listener(event: events.Event) -> None:
             if not isinstance(event, events.Reading):

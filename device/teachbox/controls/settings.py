@@ -42,6 +42,7 @@ class ControlSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     buttons: tuple[ButtonSettings, ...] = ()
     one_button: Pin | None = None
     undo: Pin | None = None
+    redo: Pin | None = None
     led: Pin | None = None
     trigger: Pin | TriggerSettings | None = None
     outputs: tuple[OutputSettings, ...] = ()
@@ -68,6 +69,7 @@ class ControlSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             **{f"buttons[{n}].led": button.led for n, button in enumerate(self.buttons)},
             "one_button": self.one_button,
             "undo": self.undo,
+            "redo": self.redo,
             "led": self.led,
             "trigger": trigger.pin if trigger else None,
             **{f"outputs[{n}].pin": output.pin for n, output in enumerate(self.outputs)},

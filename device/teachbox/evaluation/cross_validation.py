@@ -25,30 +25,31 @@ def evaluate(
     """Refit without a fifth of each class's takes, test on those, and so on in turn."""
     box.require_examples()
     builder = box.index.builder
-    report = Report(box.classes(), builder.params.segments)
+    report = Report.begin(box)
     builders = variants(builder) if sweep else {report.segments: builder}
     right: Counter[int] = Counter()
     swept = 0
     with box.store.snapshot() as snapshot:
         classes = _trimmed(_units(snapshot, report))
-        folds = min(FOLDS, max(map(len, classes), default=0))
-        stride = 1 + sum(len(unit) for units in classes for unit in units) // _MOST_SWEPT
-        for fold in range(folds):
-            taught, tested = _split(classes, fold)
-            if not tested:
-                continue
-            fitted = builder.fit_arrays(TrainingSet(taught, snapshot.vectors))
-            classifiers = {count: each.load(*fitted) for count, each in builders.items()}
-            for position, entry in enumerate(tested):
-                vector = snapshot.vectors([entry.number])[0]
-                answer = classifiers[report.segments].classify(vector)
-                report.record(entry.label, answer, entry.id, entry.take)
-                if sweep and position % stride == 0:
-                    swept += 1
-                    for count, classifier in classifiers.items():
-                        right[count] += classifier.classify(vector).best == entry.label
-            if on_progress:
-                on_progress(fold + 1, folds)
+        read = snapshot.copy_vectors(entry.number for unit in chain(*classes) for entry in unit)
+    folds = min(FOLDS, max(map(len, classes), default=0))
+    stride = 1 + sum(len(unit) for units in classes for unit in units) // _MOST_SWEPT
+    for fold in range(folds):
+        taught, tested = _split(classes, fold)
+        if not tested:
+            continue
+        fitted = builder.fit_arrays(TrainingSet(taught, read))
+        classifiers = {count: each.load(*fitted) for count, each in builders.items()}
+        for position, entry in enumerate(tested):
+            vector = read([entry.number])[0]
+            answer = classifiers[report.segments].classify(vector)
+            report.record(entry.label, answer, entry.id, entry.take)
+            if sweep and position % stride == 0:
+                swept += 1
+                for count, classifier in classifiers.items():
+                    right[count] += classifier.classify(vector).best == entry.label
+        if on_progress:
+            on_progress(fold + 1, folds)
     report.sweep = {count: hits / swept for count, hits in right.items()}
     report.suspects.sort(key=lambda suspect: -suspect.confidence)
     return report

@@ -29,7 +29,7 @@ def evaluate_files(
     box.require_examples()
     box.refit()
     builder, region = box.index.builder, box.region
-    report = Report(box.classes(), builder.params.segments, on_files=True)
+    report = Report.begin(box, on_files=True)
     cases = [(label, path) for label, paths in files.items() for path in paths]
     indexes = {report.segments: box.index}
     right: Counter[int] = Counter()

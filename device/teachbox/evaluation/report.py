@@ -3,7 +3,9 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Self
 
+from teachbox.box import Box
 from teachbox.evaluation.results import Results
 from teachbox.util.plural import counted
 
@@ -19,6 +21,12 @@ _NO_SECOND_TAKE = (
 
 
 class Report(Results):
+    @classmethod
+    def begin(cls, box: Box, *, on_files: bool = False) -> Self:
+        classes, taught = box.classes(), box.store.regions()
+        other_region = sum(taught.values()) - taught.get(box.region, 0)
+        return cls(classes, box.index.builder.params.segments, on_files, other_region)
+
     @property
     def summary(self) -> str:
         if self.accuracy is None:
@@ -36,6 +44,7 @@ class Report(Results):
     def advice(self) -> list[str]:
         """The most useful first."""
         problems = [
+            *_regions(self),
             *_gaps(self),
             *_suspects(self),
             *_mix_ups(self),
@@ -59,12 +68,21 @@ class Report(Results):
             "unknown_by_class": self.unknown,
             "untested": [label for label in self.classes if label not in self.confusion],
             "untaught": self.untaught,
+            "other_region": self.other_region,
             "segments": self.segments,
             "sweep": self.sweep,
             "mislabelled": [suspect._asdict() for suspect in self.suspects],
             "summary": self.summary,
             "advice": self.advice,
         }
+
+
+def _regions(report: Report) -> Iterator[str]:
+    if report.other_region:
+        yield (
+            f"Taught with another region: {counted(report.other_region, 'example')}, which may not "
+            "match what is seen now. Teach those classes again, or go back to that region."
+        )
 
 
 def _gaps(report: Report) -> Iterator[str]:

@@ -33,6 +33,7 @@ class Results:
     classes: Mapping[str, int]  # all that are taught, with their numbers of examples
     segments: int
     on_files: bool = False
+    other_region: int = 0  # examples that were taught with another region than is looked at now
     confusion: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     unknown: Counter[str] = field(default_factory=Counter)  # by true class
     suspects: list[Suspect] = field(default_factory=list)  # the surest first

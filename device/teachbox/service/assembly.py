@@ -1,6 +1,5 @@
 """From a config to a runner with everything attached."""
 
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -89,7 +88,7 @@ def attach_to_runner(runner: Runner, config: Config, stack: ExitStack) -> None:
         from teachbox.web.server import serve
 
         site = stack.enter_context(serve(runner, config.web, config.data_folder))
-        if "JOURNAL_STREAM" in os.environ and not sys.stderr.isatty():
-            click.echo(f"The page is at {site.address}; `teachbox link` lets you in.", err=True)
-        else:
+        if sys.stderr.isatty():
             click.echo(invitation(site.link), err=True)
+        else:  # a log, which must not get the token
+            click.echo(f"The page is at {site.address}; `teachbox link` lets you in.", err=True)

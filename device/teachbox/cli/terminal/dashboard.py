@@ -22,21 +22,31 @@ _BAR_WIDTH = 30
 _METER_FLOOR = -70.0  # dB
 _CLIPPING = 0.99
 _MUTED = 1e-5
+_EDITS = events.TakeEnded, events.Undid, events.Redid
 
 
 def interact(runner: Runner) -> None:
     """Draw the watchers and take keys, until the runner ends."""
     keys = Keys(list(runner.watchers.values()))
     views = [WatcherView(watcher) for watcher in keys.watchers]
-    hint = "1-9 teach   u undo   q quit" + ("   Tab next watcher" if len(views) > 1 else "")
     with key_presses() as read_keys, Live(auto_refresh=False) as screen:
         while not runner.wait(0):
             parts = [view.render(focused=view.watcher is keys.focus) for view in views]
-            screen.update(Group(*parts, Text(hint, "dim")), refresh=True)
+            screen.update(Group(*parts, _hint(keys)), refresh=True)
             for key in read_keys(_TICK_SECONDS):
                 if key.lower() == "q":
                     runner.stop()
                 keys.press(key)
+
+
+def _hint(keys: Keys) -> Text:
+    watcher, parts = keys.focus, ["1-9 teach", "q quit"]
+    if len(keys.watchers) > 1:
+        parts.append("Tab next watcher")
+    for key, summary in ("u undo", watcher.to_undo), ("r redo", watcher.to_redo):
+        if summary:
+            parts.append(f"{key} {summary}")
+    return Text("   ".join(parts), "dim")
 
 
 class WatcherView:
@@ -50,7 +60,9 @@ class WatcherView:
     def _on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Fault):
             self._news = Text(event.message, "red")
-        elif isinstance(event, events.TakeEnded | events.Undid) and (words := in_words(event)):
+        elif isinstance(event, events.Purged):
+            self._news = Text()
+        elif isinstance(event, _EDITS) and (words := in_words(event)):
             self._news = Text(words, "green")
 
     def render(self, *, focused: bool) -> RenderableType:

@@ -25,7 +25,9 @@ class Keys:
             if key in map(str, KEYS):
                 self._teach(int(key), repeated)
             elif key.lower() == "u" and not repeated:
-                self._undo()
+                self.focus.undo()
+            elif key.lower() == "r" and not repeated:
+                self.focus.redo()
             elif key == "\t":
                 self.focus = self.watchers[self.watchers.index(self.focus) - len(self.watchers) + 1]
 
@@ -38,12 +40,6 @@ class Keys:
             if hold:
                 watcher.end_hold()
             self._hold = watcher.hold(watcher.class_list.claim_key(key), watcher.take_seconds)
-
-    def _undo(self) -> None:
-        if hold := self._own_take():
-            hold.cancel()
-        else:
-            self.focus.undo()
 
     def _own_take(self) -> Hold | None:
         return self._hold if self._hold is self.focus.current_hold else None

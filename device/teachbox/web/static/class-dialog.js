@@ -19,15 +19,16 @@ export function editClass(chosen) {
 }
 
 const merges = (to) => to !== label && find(to) !== undefined;
+const typed = () => name.value.normalize().replace(/\s+/g, " ").trim();
 
 name.oninput = () => {
-  form.querySelector("button").textContent = merges(name.value.trim()) ? "Merge" : "Rename";
+  form.querySelector("button").textContent = merges(typed()) ? "Merge" : "Rename";
 };
 
 form.onsubmit = async (event) => {
   event.preventDefault();
   byId("class-dialog").close();
-  const to = name.value.trim();
+  const to = typed();
   if (to === label) return;
   const done = merges(to) ? `Merged “${label}” into “${to}”.` : `Renamed “${label}” to “${to}”.`;
   await send("POST", "classes/rename", { label, to });
@@ -46,6 +47,6 @@ byId("see-examples").onclick = () => openGallery(label);
 
 byId("forget-class").onclick = async () => {
   const { examples } = await send("POST", "classes/forget", { label });
-  const undoable = ` and its ${count(examples, "example")}. Undo brings them back`;
-  say(`Forgot “${label}”${examples ? undoable : ""}.`);
+  const its = examples ? ` and its ${count(examples, "example")}` : "";
+  say(`Forgot “${label}”${its}. Undo takes that back.`);
 };

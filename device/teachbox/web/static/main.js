@@ -5,7 +5,7 @@ import "./classes.js";
 import "./moments.js";
 import "./phone.js";
 import "./stage.js";
-import { send, url, watcher, watchers } from "./api.js";
+import { get, send, url, watcher, watchers } from "./api.js";
 import { byId, count, element } from "./dom.js";
 import { follow, on } from "./feed.js";
 import { pickFiles } from "./files.js";
@@ -35,6 +35,7 @@ for (const dialog of document.querySelectorAll("dialog")) {
 }
 
 byId("undo").onclick = async () => say(`Undid: ${(await send("POST", "undo")).summary}.`);
+byId("redo").onclick = async () => say(`Redid: ${(await send("POST", "redo")).summary}.`);
 byId("open-store").onclick = () => byId("store-dialog").showModal();
 byId("backup").href = url("backup");
 
@@ -45,11 +46,21 @@ byId("restore").onclick = async () => {
 };
 
 byId("purge").onclick = async () => {
-  if (!confirm("Erase every forgotten example for good?")) return;
+  const { classes } = await get("purge");
+  const lines = classes.map(({ label, examples }) => `${count(examples, "example")} of “${label}”`);
+  if (lines.length && !confirm(["Erase these for good?", ...lines].join("\n"))) return;
   say(`Erased ${count((await send("POST", "purge")).examples, "example")}.`);
 };
 
 on("fault", ({ message }) => complain(message));
+on("state", ({ undo, redo }) => {
+  const steps = Object.entries({ Undo: undo, Redo: redo });
+  for (const [step, summary] of steps) {
+    byId(step.toLowerCase()).title = summary ? `${step}: ${summary}` : "";
+  }
+  const offered = steps.filter(([, summary]) => summary).map((step) => step.join(": "));
+  byId("next-edits").textContent = offered.join(" · ");
+});
 on("state", ({ model, sync }) => {
   const words = SYNC_WORDS[sync?.status];
   Object.assign(byId("sync"), { hidden: !words, textContent: words, title: sync?.detail ?? "" });

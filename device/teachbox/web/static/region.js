@@ -14,6 +14,7 @@ const picture = byId("picture");
 let draft = WHOLE;
 let taught = [];
 let anchor = null;
+let counted; // the region and class sizes for which other regions were last counted
 
 export const sameRegion = (a, b) => a.every((value, side) => Math.abs(value - b[side]) < 0.001);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -63,6 +64,22 @@ picture.onpointermove = (event) => {
 picture.onlostpointercapture = () => (anchor = null);
 
 on("state", ({ region }) => editor.hidden && outline(region));
+on("state", async (state) => {
+  const sizes = JSON.stringify([state.region, state.classes.map(({ examples }) => examples)]);
+  if (isSound || sizes === counted) return;
+  counted = sizes;
+  const examples = taughtElsewhere(await get("regions"), watcher.region);
+  byId("other-region").hidden = examples === 0;
+  setText(
+    byId("other-region"),
+    `${count(examples, "example")} taught with another region may no longer match.`,
+  );
+});
+
+function taughtElsewhere(regions, here) {
+  const others = regions.filter(({ region }) => !sameRegion(region, here));
+  return others.reduce((sum, each) => sum + each.examples, 0);
+}
 
 function placeOf({ clientX, clientY }) {
   const { left, top, width, height } = picture.getBoundingClientRect();
@@ -86,8 +103,7 @@ function outline(region) {
 
 function account() {
   if (taught.length === 0) return "Nothing has been taught yet, so now is the best time to choose.";
-  const others = taught.filter(({ region }) => !sameRegion(region, draft));
-  const examples = others.reduce((sum, each) => sum + each.examples, 0);
+  const examples = taughtElsewhere(taught, draft);
   if (examples === 0) return "Everything was taught with this region.";
   return (
     `Taught with another region: ${count(examples, "example")}. They are kept as they were ` +
