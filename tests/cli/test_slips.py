@@ -69,3 +69,13 @@ def test_paths_need_not_be_unicode(taught):
     assert "Exported 2 examples to caf" in teachbox("export", f"{name}.teachbox", *taught).stdout
     teachbox("sync", name, *taught)
     assert "received 2" in teachbox("sync", name, "--store", f"{name}-store").stdout
+
+
+def test_a_watchers_name_starts_no_store(taught):
+    Path("home.toml").write_text('[[watcher]]\n[[watcher]]\nname = "garage"\n')
+    teach = "teach", "--folders", "photos", "--config", "home.toml", "--store"
+    for slip in "garage", "Garage/":
+        assert "use --watcher garage" in refusal(*teach, slip)
+        assert not Path(slip).exists()
+    teachbox(*teach, "./garage")
+    assert "already known" in teachbox(*teach, "garage").stdout

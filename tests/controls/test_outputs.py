@@ -173,3 +173,15 @@ def test_an_output_can_pulse_for_triggers_that_come_by_network(board, things):
         watcher.trigger(0)
         show(watcher, things["mug"][0])
         eventually(lambda: len(board.pulses(23)) == 1)
+
+
+def test_a_source_that_is_back_as_it_was_gives_no_second_pulse(board, things):
+    pins = '{ pin = 23, class = "mug", pulse = 0.01 }, { pin = 24, class = "apple", pulse = 0.01 }'
+    with by_hand(things, f"outputs = [{pins}]") as watcher:
+        show(watcher, things["mug"][0])
+        eventually(lambda: board.pulses(23))
+        for thing in "mug", "apple":
+            watcher.process(MissingFrame("Unplugged."), live=True)
+            show(watcher, things[thing][0])
+        eventually(lambda: board.pulses(24))
+    assert len(board.pulses(23)) == 1

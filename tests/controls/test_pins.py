@@ -1,5 +1,7 @@
 import subprocess
 import sys
+from importlib import import_module
+from pathlib import Path
 from types import SimpleNamespace
 
 import msgspec
@@ -66,6 +68,9 @@ def test_a_pin_that_is_taken_or_unfit_is_named(board):
             pins.input(2, print, "high")
 
 
+CHIPS = {11: "gpio-brcmstb@107d508500", 12: "gpio-brcmstb@107d517c00", 15: "pinctrl-rp1"}
+
+
 @pytest.fixture
 def line(monkeypatch):
     """gpiozero's real lgpio driver, over a stand-in that notes what the line is made to do."""
@@ -82,7 +87,10 @@ def line(monkeypatch):
         RISING_EDGE=1,
         FALLING_EDGE=2,
         BOTH_EDGES=3,
-        gpiochip_open=lambda _: 0,
+        error=OSError,
+        gpiochip_open=lambda number: number,
+        gpiochip_close=lambda _: None,
+        gpio_get_chip_info=lambda handle: [0, 54, f"gpiochip{handle}", CHIPS[handle]],
         gpio_claim_input=lambda _handle, _number, flags: history.append(pulls[flags]),
         gpio_claim_output=drive,
         gpio_write=drive,
@@ -92,10 +100,12 @@ def line(monkeypatch):
     from gpiozero.pins.lgpio import LGPIOFactory
 
     monkeypatch.setattr(LGPIOFactory, "_get_revision", lambda _: 0xC03111)  # a Pi 4
-    factory = LGPIOFactory()
-    monkeypatch.setattr(Device, "pin_factory", factory)
+    monkeypatch.setattr(import_module("teachbox.controls.lgpio_pin"), "DEVICES", Path())
+    for number in CHIPS:
+        Path(f"gpiochip{number}").touch()
+    monkeypatch.setattr(Device, "pin_factory", None)
     yield history
-    factory.pins.clear()
+    LGPIOFactory.pins.clear()
     for module in "gpiozero.pins.lgpio", "teachbox.controls.lgpio_pin":
         del sys.modules[module]
 
@@ -109,3 +119,7 @@ def test_a_relay_is_never_driven_on_while_its_pin_is_claimed_or_freed(line, acti
         assert line == ["floating", off]
         switch(True)
     assert line[2:] == [active, off, at_rest]
+
+
+def test_the_headers_chip_is_found_by_its_label(line):
+    assert open_factory().chip == 15

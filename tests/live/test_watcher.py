@@ -136,3 +136,32 @@ def test_keys_keep_their_classes(rig):
     watcher.refresh()
     assert watcher.class_list.keys() == {2: "keys"}
     assert watcher.classes == {"keys": 5}
+
+
+@pytest.mark.parametrize(
+    ("back", "resumed"),
+    [
+        ({0: "mug"}, True),
+        ({0: "clock", 0.5: "mug", 1: "mug"}, True),
+        ({0: "clock", 3: "clock", 4: "mug", 5: "mug"}, False),
+        ({0: "key", 0.5: "mug", 1: "mug"}, False),
+    ],
+)
+def test_only_the_label_that_a_lost_source_comes_back_with_is_no_news(rig, back, resumed):
+    for thing in "mug", "key", "clock":
+        rig.teach(thing, thing)
+    rig.watcher.box.set_kind("clock", "background")
+    rig.watcher.refresh()
+    rig.show(view("mug"))
+    for _ in range(2):
+        rig.watcher.process(MissingFrame("Unplugged."), live=True)
+    for seconds, thing in back.items():
+        rig.watcher.process(Frame(view(thing), seconds), live=True)
+    last = rig.received(events.Changed)[-1]
+    assert (last.label, last.resumed) == ("mug", resumed)
+
+
+def test_a_frozen_picture_is_reported_once_each_time(rig):
+    for frozen in False, True, True, False, True:
+        rig.watcher.process(Frame(view("mug"), time.monotonic(), frozen=frozen), live=True)
+    assert ["frozen" in fault.message for fault in rig.received(events.Fault)] == [True, True]

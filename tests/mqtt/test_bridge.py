@@ -124,7 +124,9 @@ def test_entities_follow_new_renamed_merged_and_forgotten_classes(broker, settin
 
         other.rename("mug", "cup")
         seen.wait(STATE, label="cup", id=mug_id)
-        assert sensors(seen)["cup"] == before["mug"] | {"name": "cup"}
+        # Home Assistant heeds the default id only for an entity that it has not seen before.
+        renamed = {"name": "cup", "default_entity_id": "binary_sensor.teachbox_desk_cup"}
+        assert sensors(seen)["cup"] == before["mug"] | renamed
         assert seen.entities("button")["teachbox desk", "Teach cup"]["payload_press"] == "cup"
         assert not reported(seen, "recognised")
 
@@ -332,3 +334,33 @@ def test_turning_discovery_off_removes_the_entities(broker, settings, camera):
     with bridged(camera, broker.settings(device="pi", discovery=False)):
         eventually(lambda: not sensors(seen))
         broker.observe().wait(STATE, label="mug")
+
+
+def test_a_source_that_is_back_as_it_was_fires_nothing(broker, settings, camera, things):
+    seen = broker.observe()
+    with bridged(camera, settings):
+        seen.wait(STATE, label="mug")
+        camera.pictures = []
+        seen.wait(AVAILABILITY, "offline")
+        seen.wait(STATE, label=None)
+        seen.messages.clear()
+        camera.pictures = things["mug"][:1]
+        seen.wait(AVAILABILITY, "online")
+        assert [message.topic for message in seen.messages] == [STATE, AVAILABILITY]
+        camera.pictures = things["apple"][:1]
+        seen.wait(EVENT, label="apple")
+    assert [event["label"] for event in reported(seen, "recognised")] == ["apple"]
+
+
+def test_entity_ids_are_as_documented_whatever_the_area():
+    labels = {"Küche offen!": "a1", "杯": "b2"}
+    configs = discovery.configs(discovery.Topics("t", "h", "pi"), "Front-door", labels, [], False)
+    entity_ids = [config["default_entity_id"] for config in configs.values()]
+    assert len(set(entity_ids)) == len(configs)
+    assert set(entity_ids) >= {
+        "sensor.teachbox_front_door_label",
+        "text.teachbox_front_door_teach",
+        "button.teachbox_front_door_teach_kuche_offen",
+        "binary_sensor.teachbox_front_door_kuche_offen",
+        "binary_sensor.teachbox_front_door_class_b2",
+    }

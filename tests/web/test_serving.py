@@ -1,10 +1,12 @@
 import socket
 import stat
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from cryptography import x509
 
 import teachbox
 from teachbox.cli import main
@@ -102,3 +104,9 @@ def test_another_device_syncs_by_the_pairing_link_until_it_is_unpaired():
             assert other.classes() == {"mug": 4}
         command("link", "--unpair")
         assert command("sync", link, "--store", "other").exit_code == 1
+
+
+def test_the_certificate_began_before_apple_limited_how_long_one_lasts():
+    Credentials(Path("state")).tls_context(WebSettings())
+    certificate = x509.load_pem_x509_certificate(Path("state/web/certificate.pem").read_bytes())
+    assert certificate.not_valid_before_utc < datetime(2019, 7, 1, tzinfo=UTC)

@@ -15,6 +15,7 @@ from teachbox.core.region import Region
 from teachbox.core.tuning import DEFAULT_RULE, RULES
 from teachbox.errors import ConfigError, InputError
 from teachbox.store import Store
+from teachbox.store.database import stored_model
 
 if TYPE_CHECKING:
     from teachbox.box import Box
@@ -72,6 +73,8 @@ def shared_options(command: Callable[..., None]) -> Callable[..., None]:
         if "region" in overrides:
             overrides["region"] = astuple(Region.parse(overrides["region"]))
         loaded = load_config(config)
+        if "store" in overrides:
+            _refuse_watchers_name(overrides["store"], loaded)
         if watcher is not None:
             overrides["name"] = watcher
         own = _pick(loaded, watcher)
@@ -83,6 +86,19 @@ def shared_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS):
         option(with_options)
     return with_options
+
+
+def _refuse_watchers_name(store: str, config: Config) -> None:
+    """It is more likely a slip for --watcher than the name of a new store."""
+    for watcher in config.watchers or (WatcherSettings(),):
+        if store.rstrip("/").lower() != watcher.name.lower():
+            continue
+        is_its_own = os.path.realpath(store) == os.path.realpath(config.store_of(watcher))
+        if not (is_its_own or stored_model(Path(store))):
+            raise InputError(
+                f"--store takes a folder, and {watcher.name} is a watcher: use --watcher "
+                f"{watcher.name} for its store, or --store ./{store} for another one here."
+            )
 
 
 def _is_another(store: Path, *, than: Path) -> bool:

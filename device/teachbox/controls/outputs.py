@@ -40,6 +40,8 @@ class Output:
             case events.Verdict(label=label, asked=asked) if self._triggered:
                 if self._is_mine(label):
                     self._thread.post(self._plan, asked, True)
+            case events.Changed(label=label, resumed=True) if self._settings.pulse:
+                self._present = self._is_mine(label)  # it has had its pulse
             case events.Changed(label=label, previous=previous) if label == previous:
                 if self._settings.pulse:  # the same sound has come again
                     self._present = False

@@ -1,9 +1,10 @@
 """Claiming pins through gpiozero."""
 
+import os
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from teachbox.controls.settings import Level
@@ -14,9 +15,14 @@ if TYPE_CHECKING:
 
 
 def open_factory() -> "Factory":
-    """The process's one driver, which is gpiozero's own choice."""
+    """The process's one driver, which is lgpio if it can be, and else gpiozero's choice."""
     from gpiozero import Device
 
+    if not Device.pin_factory and os.environ.get("GPIOZERO_PIN_FACTORY", "lgpio") == "lgpio":
+        with suppress(Exception):  # gpiozero then tries every driver, and says what is wrong
+            from teachbox.controls.lgpio_pin import HeaderFactory
+
+            Device.pin_factory = HeaderFactory()
     try:
         with warnings.catch_warnings(action="ignore"):  # one for each driver that it passes over
             Device.ensure_pin_factory()

@@ -50,6 +50,7 @@ class Changed(Event):
     confidence: float
     time: float
     area: Area | None = None
+    resumed: bool = False  # a lost source is back with the label that it had, which is no news
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,7 +51,7 @@ class Moments:
             self._clear()
         elif reading is None or reading.sample.vector is None or self._watcher.teaching:
             self._repeats = 0
-        elif isinstance(event, Changed) and event.label is not None:
+        elif isinstance(event, Changed) and event.label is not None and not event.resumed:
             self.keep("event", reading)
         elif isinstance(event, Reading):
             self.latest = event

@@ -1,5 +1,6 @@
 """All the watchers of one `run`, with a thread for each source."""
 
+import logging
 import threading
 import time
 from collections.abc import Sequence
@@ -7,8 +8,11 @@ from contextlib import closing
 from functools import partial
 from typing import Self
 
+from teachbox.errors import TeachboxError
 from teachbox.live.watcher import Watcher
-from teachbox.sources.base import Frame, Source
+from teachbox.sources.base import Frame, MissingFrame, Source
+
+log = logging.getLogger(__name__)
 
 _HUNG_SECONDS = 20.0  # a lost source still yields once a second
 _STILL_SECONDS = 0.25  # for which a paced folder shows each picture
@@ -36,15 +40,21 @@ class SourceLoop:
                     watcher.process(arrival, live=self.source.live)
                 self.last_step = time.monotonic()
 
+    def report_loss(self, reason: str) -> None:
+        """In place of a step, once the loop has failed."""
+        for watcher in self.watchers:
+            watcher.process(MissingFrame(reason), live=True)
+        self.last_step = time.monotonic()
+
 
 class Runner:
-    """Runs its loops from `start` until they all end, one fails, or it is closed."""
+    """Runs its loops from `start` until each has ended or failed, or it is closed."""
 
     def __init__(self, loops: Sequence[SourceLoop]) -> None:
         self.loops = loops
         self.watchers = {watcher.name: watcher for loop in loops for watcher in loop.watchers}
         self._running: dict[SourceLoop, threading.Thread] = {}
-        self._failure: Exception | None = None
+        self._failures: dict[SourceLoop, Exception] = {}
         self._ended = threading.Event()
 
     def __enter__(self) -> Self:
@@ -66,13 +76,17 @@ class Runner:
         """Whether every loop is turning. A lost source leaves it so."""
         now = time.monotonic()
         hung = any(now - loop.last_step > _HUNG_SECONDS for loop in list(self._running))
-        return not hung and self._failure is None
+        return not hung and (self._any_working or not self._failures)
+
+    @property
+    def _any_working(self) -> bool:
+        return any(loop not in self._failures for loop in list(self._running))
 
     def wait(self, seconds: float | None = None) -> bool:
         """Returns whether it has ended, and raises what ended it."""
         ended = self._ended.wait(seconds)
-        if self._failure:
-            raise self._failure
+        if ended and self._failures and not self._any_working:
+            raise next(iter(self._failures.values()))
         return ended
 
     def stop(self) -> None:
@@ -80,6 +94,7 @@ class Runner:
         self._ended.set()
 
     def close(self) -> None:
+        self._ended.set()
         for loop in self.loops:
             loop.source.close()
         for thread in list(self._running.values()):
@@ -93,8 +108,19 @@ class Runner:
         try:
             loop.run()
         except Exception as error:
-            self._failure = error
+            self._failures[loop] = error
+            self._outlast(loop, error)
         finally:
             del self._running[loop]
-            if self._failure or not self._running:
+            if not self._any_working:
                 self._ended.set()
+
+    def _outlast(self, loop: SourceLoop, error: Exception) -> None:
+        """While other loops work, one that has failed is only lost."""
+        reason = str(error)
+        if self._any_working and not isinstance(error, TeachboxError):
+            log.error("Watching %s failed", loop.source.name, exc_info=error)
+            reason = "Watching has failed; the device's log says why."
+        while self._any_working and not self._ended.is_set():
+            loop.report_loss(reason)
+            self._ended.wait(0.5)

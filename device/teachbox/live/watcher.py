@@ -33,6 +33,7 @@ Listener = Callable[[Event], None]
 
 _REFRESH_SECONDS = 0.5  # between looks for edits, which are also sought before each new answer
 _PUSH_SECONDS = 2.0  # for which a pushed frame holds off the watcher's own source
+_SETTLING_SECONDS = 2.0  # for which a source that is back may be unsure before it is as it was
 _MAX_TRIGGERS = 32
 _TAKE_SECONDS = {"picture": 1.5, "sound": 2.5}
 _TRIGGER_SECONDS = {"picture": 0.1, "sound": 1.5}
@@ -74,6 +75,7 @@ class Watcher:
         self.reading: Reading | None = None
         self.label: str | None = None
         self.lost: str | None = None  # why, while the source is
+        self.interrupted: str | None = None  # the label at a loss, until the source has settled
         self.sync_state: SyncState | None = None
         self.frame_count = 0
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="teachbox-writer")
@@ -82,7 +84,7 @@ class Watcher:
         self._triggers: deque[Trigger] = deque()
         self._run: _Run | None = None
         self._arrivals: deque[float] = deque(maxlen=30)
-        self._pushed = self._refreshed = -math.inf
+        self._pushed = self._refreshed = self._found = -math.inf
         self._edited = False
         self._erasure = box.store.last_erasure()
         self._processing = threading.Lock()
@@ -259,8 +261,10 @@ class Watcher:
     def _process(self, frame: Frame, *, live: bool) -> None:
         self._keep_fresh()
         if self.frame is None:
-            self.lost = None
+            self.lost, self._found = None, frame.time
             self._emit(events.SourceFound())
+        if frame.frozen and not (self.frame and self.frame.frozen):
+            self.report_fault("The picture has stopped changing at all; the camera may be frozen.")
         if not frame.continues or (self._run and self._run.region != self.region):
             self._end_run(live=live)
         run = self._run = self._run or self._new_run(live=live)
@@ -298,6 +302,7 @@ class Watcher:
         was_lost, self.lost = self.lost, reason
         self.frame = self.reading = self._run = None
         self._arrivals.clear()
+        self.interrupted = self.label or self.interrupted
         if not was_lost:
             self._emit(events.SourceLost(reason))
         self._set_label(None, 0.0, time.monotonic())
@@ -309,6 +314,8 @@ class Watcher:
         label = self._unless_background(decision.label)
         self.reading = Reading(label, prediction, sample, self.frame.path if self.frame else None)
         self._set_label(label, self.reading.confidence, sample.time, again=decision.began)
+        if label is not None or sample.time - self._found > _SETTLING_SECONDS:
+            self.interrupted = None
         self._emit(self.reading)
         for trigger in self._triggers.copy():
             if trigger.offer(sample, prediction, live=live):
@@ -320,7 +327,8 @@ class Watcher:
         previous, self.label = self.label, label
         if label != previous or (again and label is not None):
             area = self.reading.area if self.reading else None
-            self._emit(events.Changed(label, previous, confidence, when, area))
+            resumed = label is not None and label == self.interrupted
+            self._emit(events.Changed(label, previous, confidence, when, area, resumed))
 
     def _answer_all_triggers(self) -> None:
         for trigger in self._triggers.copy():

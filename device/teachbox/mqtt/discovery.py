@@ -3,6 +3,8 @@
 A label appears only in fields that are plain text. Topics and templates use its class's id.
 """
 
+import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -48,10 +50,11 @@ def configs(
 ) -> dict[str, dict[str, Any]]:
     """The discovery message for each topic. A watcher is one device in Home Assistant."""
     device = f"teachbox/{topics.device}/{watcher}"
+    name = "teachbox" if watcher == "default" else f"teachbox {watcher}"
     shared = {
         "device": {
             "identifiers": [device],
-            "name": "teachbox" if watcher == "default" else f"teachbox {watcher}",
+            "name": name,
             "model": "teachbox",
         },
         "origin": {"name": "teachbox"},
@@ -64,12 +67,22 @@ def configs(
         topics.config(platform, f"{key}-{watcher}"): shared
         | (sourceless if key in ("event", "undo", "redo", "sync") else {})
         | {"unique_id": f"{device}/{key}"}
+        # Or Home Assistant would begin it with the device's area.
+        | {"default_entity_id": f"{platform}.{_slug(name)}_{_slug(fields['name']) or key}"}
         | {
             field: topics.of(watcher, value) if field.endswith("_topic") else value
             for field, value in fields.items()
         }
         for platform, key, fields in entities
     }
+
+
+def _slug(name: str) -> str:
+    """As Home Assistant would make it; empty if that takes its tables of other scripts."""
+    letters = unicodedata.normalize("NFKD", name.casefold())
+    plain = "".join(each for each in letters if not unicodedata.combining(each))
+    words = re.findall(r"[^\W_]+", plain)
+    return "_".join(words) if all(map(str.isascii, words)) else ""
 
 
 def _watcher_entities(syncs: bool) -> Iterator[_Entity]:

@@ -41,6 +41,7 @@ class Publisher:
         self._confidence = 0.0
         self._area: Area | None = None
         self._syncs = False
+        self._found: events.SourceFound | None = None  # used on the source's thread
 
     def start(self) -> None:
         watcher = self._watcher
@@ -51,8 +52,13 @@ class Publisher:
         self._review_confidence()
 
     def on_event(self, event: events.Event) -> None:
-        if not isinstance(event, events.Reading):
+        if isinstance(event, events.SourceFound) and self._watcher.interrupted:
+            self._found = event  # until the label is back, or a sensor would be off and on again
+        elif not isinstance(event, events.Reading):
             self._thread.post(self._report, event)
+        elif self._found and not self._watcher.interrupted:
+            self._thread.post(self._report, self._found)
+            self._found = None
 
     def _report(self, event: events.Event) -> None:
         match event:
@@ -61,7 +67,7 @@ class Publisher:
                 self._label, self._confidence, self._area = label, confidence, event.area
                 self._publish_state()
                 renamed = before is not None and before == self._id and label != previous
-                if label is not None and not renamed:
+                if label is not None and not (renamed or event.resumed):
                     confidence = round(confidence, 2)
                     self._send("recognised", label=label, confidence=confidence, area=event.area)
             case events.Verdict(label=label, best=best, confidence=confidence, area=area):

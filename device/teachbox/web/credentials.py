@@ -122,8 +122,9 @@ def _self_signed(settings: WebSettings) -> bytes:
         .issuer_name(name)
         .public_key(key.public_key())
         .serial_number(x509.random_serial_number())
-        # Fixed dates, because a Pi's clock may be years out at its first start.
-        .not_valid_before(datetime(2020, 1, 1, tzinfo=UTC))
+        # Fixed dates, because a Pi's clock may be years out at its first start. Apple
+        # refuses a life of over 825 days, unless it began before July 2019.
+        .not_valid_before(datetime(2019, 1, 1, tzinfo=UTC))
         .not_valid_after(datetime(2100, 1, 1, tzinfo=UTC))
         .add_extension(x509.SubjectAlternativeName([*names, *addresses]), critical=False)
         .add_extension(x509.ExtendedKeyUsage([x509.OID_SERVER_AUTH]), critical=False)

@@ -33,7 +33,7 @@ class Monitor:
         self._counts: Counter[tuple[str, type, str | None]] = Counter()
 
     def on_event(self, name: str, event: events.Event) -> None:
-        if isinstance(event, events.Changed):
+        if isinstance(event, events.Changed) and not event.resumed:
             self._counts[name, events.Changed, event.label] += 1
         elif isinstance(event, events.Verdict | events.Fault):
             self._counts[name, type(event), None] += 1

@@ -86,6 +86,7 @@ def event(given: events.Event) -> tuple[str, Json] | None:
                 "previous": previous,
                 "confidence": _rounded(confidence),
                 "area": given.area,
+                "resumed": given.resumed,
             }
         case events.Verdict():
             return "verdict", answer(given)
