@@ -137,6 +137,16 @@ def test_undo_takes_a_long_press_and_then_a_release(board, things, flashes):
         assert list(run.box.classes()) == ["mug", "apple"]
 
 
+def test_redo_has_a_button_of_the_same_kind(board, things):
+    teach_all(things)
+    with panel(Camera(things["mug"]), NAMED + "redo = 16") as run:
+        before = run.box.classes()
+        run.box.undo()
+        board.undo(16, led=19)
+        eventually(lambda: run.received(events.Redid))
+        assert run.box.classes() == before
+
+
 def test_a_stuck_undo_button_erases_nothing(board, things, monkeypatch, caplog):
     monkeypatch.setattr(buttons, "_STUCK_SECONDS", 1.2)
     teach_all(things)

@@ -8,12 +8,14 @@ import numpy as np
 
 import teachbox
 from teachbox.bulk.migrate import migrate
+from teachbox.core.region import Region
 from teachbox.store import Store, changeset_reader
+from teachbox.store.database import CATALOGUE
 from teachbox.sync.backup import export_chunks, import_bundle
 from teachbox.sync.opening import open_remote
 from teachbox.sync.remote import SyncCounts
 from teachbox.sync.settings import SyncSettings
-from teachbox.util.atomic_write import whole_file
+from teachbox.util.atomic_write import sync_folder, whole_file
 from tools.kit.stores import MODEL, teach
 
 AXES = np.eye(8, dtype=np.float32)
@@ -33,9 +35,24 @@ def editing(root, aside):
             store.undo,
             lambda: store.forget("label", "b"),
             store.purge,
+            lambda: store.set_kind("c", "background"),
+            lambda: store.set_region(Region(0, 0, 0.5, 0.5)),
+            store.undo,
+            store.undo,
+            store.redo,
         ):
             step()
             confirm()
+
+
+def upgrading(root, aside):
+    (root / "store").mkdir()
+    with whole_file(root / "store" / CATALOGUE) as file:
+        file.write((Path(__file__).with_name("format1") / "marks.sqlite").read_bytes())
+    sync_folder(root)
+    confirm()
+    Store(root / "store").close()
+    confirm()
 
 
 def refitting(root, aside):
@@ -57,6 +74,8 @@ def importing(root, aside):
         confirm()
         with whole_file(root / "backup") as file:
             file.writelines(export_chunks(store))
+        confirm()
+        store.undo()
         confirm()
 
 

@@ -12,6 +12,7 @@ from teachbox.sync.settings import SyncSettings
 from tests.needs import program
 from tests.store.power import cuts, lay_out
 from tests.store.scenarios import AXES
+from tests.store.test_upgrade import CLASSES
 from tools.kit.stores import MODEL, teach
 
 
@@ -42,11 +43,24 @@ def verified_classes(folder, model=MODEL):
 def test_teaching_and_editing(after_each_cut):
     both = {"c": 3, "b": 2}
     steps = [{}, {"a": 3}, {"a": 3, "b": 2}, both, {"b": 2}, both, {"c": 3}, {"c": 3}]
+    steps = [(classes, "ordinary", 1) for classes in steps]
+    marked, cropped = ({"c": 3}, "background", 1), ({"c": 3}, "background", 0.5)
+    steps += [marked, cropped, marked, steps[-1], marked]
     for confirmed, found in after_each_cut("editing"):
         with Store(found / "deep" / "store", MODEL) as store:
             store.verify()
-            assert store.classes() in steps[confirmed : confirmed + 2]
+            state = store.classes(), store.kinds("c")["c"], store.region().width
+            assert state in steps[confirmed : confirmed + 2]
             assert teach(store, "later")
+
+
+def test_upgrading(after_each_cut):
+    for confirmed, found in after_each_cut("upgrading"):
+        if confirmed:
+            assert verified_classes(found / "store", None) == CLASSES
+            with Store(found / "store") as store:
+                assert store.kinds(["nothing"]) == {"nothing": "background"}
+                assert store.undo().examples == 1
 
 
 def test_refitting(after_each_cut):
@@ -62,8 +76,8 @@ def test_importing_and_exporting(after_each_cut):
     for confirmed, found in after_each_cut("importing"):
         classes = verified_classes(found / "store")
         assert set(classes.values()) <= {3}
-        assert len(classes) == 3 or not confirmed
-        if confirmed == 2 or (found / "backup").exists():
+        assert len(classes) in [range(4), {3}, {3, 0}, {0}][confirmed]
+        if confirmed >= 2 or (found / "backup").exists():
             with (found / "backup").open("rb") as file:
                 assert sum(len(p.bodies) for p in check_bundle(file, "backup").changesets()) == 9
 

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from teachbox.errors import InputError, StoreError
-from teachbox.store import database, purge
+from teachbox.store import changeset_reader, database, purge
 from tools.kit.stores import all_bytes, contents, send, teach
 
 
@@ -32,7 +32,7 @@ def test_no_byte_is_left_in_any_file(store, other, arrives_by_sync):
     inspected.verify()
 
 
-def test_a_purge_beats_a_later_undo_and_empties_the_undo_log(store, other):
+def test_a_purge_beats_a_later_undo_and_leaves_its_turn_blank(store, other):
     teach(store, "private name")
     store.forget("label", "private name")
     send(store, other)
@@ -65,3 +65,17 @@ def test_a_purge_that_a_reader_holds_up_says_so(new_store, monkeypatch):
         store.purge()
     store.purge()
     assert b"private crop" not in all_bytes(store.folder)
+
+
+def test_a_purge_ends_an_export_that_is_under_way(store, monkeypatch):
+    monkeypatch.setattr(changeset_reader, "CHANGESET_BYTES", 100)
+    for label in "abc":
+        teach(store, label)
+    changesets = changeset_reader.pack_all(store, media=True)
+    next(changesets)
+    store.forget("label", "c")
+    with store.database.writing() as db:
+        purge.erase_forgotten(db)
+    with pytest.raises(StoreError, match="purged meanwhile"):
+        next(changesets)
+    store.finish_purge()

@@ -275,3 +275,24 @@ def test_each_watcher_has_its_view_and_a_stopped_device_shows_no_answer(browser)
             expect(page.get_by_text("Sync failed", exact=True)).to_be_visible()
             stack.close()
             expect(answer(page)).to_have_text("Offline")
+
+
+def test_undo_redo_and_purge_say_what_they_will_do(browser, taught):
+    with visit(browser, taught) as page:
+        taught.box.region = 0, 0, 0.5, 0.5
+        expect(page.get_by_text("8 examples taught with another region")).to_be_visible()
+        expect(page.locator("#next-edits")).to_have_text("Undo: set the region")
+        button(page, "Undo").click()
+        expect(page.locator("#other-region")).to_be_hidden()
+        button(page, "Undo").click()
+        expect(page.locator("#next-edits")).to_have_text('Undo: teach "mug" · Redo: teach "apple"')
+        button(page, "Redo").click()
+        expect(names(page)).to_have_text(["mug", "apple"])
+
+        taught.box.forget("apple")
+        asked = []
+        page.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept()))
+        button(page, "Files and backup").click()
+        page.get_by_role("button", name="Erase what was forgotten").click()
+        expect(page.locator("#notice")).to_have_text("Erased 4 examples.")
+        assert asked == ["Erase these for good?\n4 examples of “apple”"]

@@ -38,9 +38,9 @@ def received_label(label: str) -> str:
 
 def normal_label(label: str) -> str:
     """The one spelling of all those that look the same: NFC, with only single, inner spaces."""
-    spaced = " ".join(_INVISIBLE.sub("", label).split())
-    composed = unicodedata.normalize("NFC", spaced)
-    return unicodedata.normalize("NFC", " ".join(_IDLE_JOINERS.sub("", composed).split()))
+    composed = unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", label).split()))
+    tidier = _IDLE_JOINERS.sub("", composed)
+    return tidier if tidier == label else normal_label(tidier)
 
 
 def unnamed_label(number: int) -> str:

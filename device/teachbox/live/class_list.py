@@ -14,7 +14,7 @@ class ClassList:
 
     def __init__(self, store: Store, named: Sequence[str] = (), background: Sequence[str] = ()):
         self._store = store
-        self._named = list(map(check_label, [*named, *background]))
+        self._named = [*named, *background]
         self._named_background = background
         self._seen: tuple[object, ...] = ()
         self._slots: dict[str, str] = {}

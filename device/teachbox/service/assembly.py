@@ -18,6 +18,7 @@ from teachbox.service.opening import open_box
 from teachbox.sources.base import Source
 from teachbox.sources.deferred import DeferredSource
 from teachbox.sources.opening import is_live, open_source, redact
+from teachbox.sources.url import AddressError
 from teachbox.sync.background import Syncer
 
 
@@ -72,8 +73,8 @@ def _open_source(group: Sequence[tuple[WatcherSettings, Watcher]], patient: bool
     opener = partial(open_source, spec, watcher.medium, next(iter(cameras), settings.camera))
     try:
         return opener()
-    except SourceError:
-        if not (patient and (spec is None or is_live(spec))):
+    except SourceError as error:
+        if isinstance(error, AddressError) or not (patient and (spec is None or is_live(spec))):
             raise
         return DeferredSource(redact(spec) if spec else watcher.name, opener)
 

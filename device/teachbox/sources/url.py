@@ -20,10 +20,19 @@ _WITHOUT_LOGIN = re.compile(
     rf"(?P<scheme>[a-z]+)://(?P<login>)(?=[\w.-]+/|[0-9]+(?:\.[0-9]+){{3}}:){_HOST}(?P<rest>/.*)",
     re.IGNORECASE,
 )
-_MAY_HOLD_SECRET = re.compile(r"://|:.*@|[?&].*=", re.DOTALL)
+_MAY_HOLD_SECRET = re.compile(
+    r"://|:.*@|[?&].*="
+    # With the scheme forgotten or mistyped: a host and a path, or parameters in a path.
+    r"|^\s*(?:(?:rtsps?|https?)[:;]|[\w-]+(?:[.:][\w-]+)+/|[^/.][^/]*/.*=)",
+    re.DOTALL | re.IGNORECASE,
+)
 # A parameter's value, which runs on over any & that starts no other parameter.
 _PASSWORD = re.compile(r"([?&;/_]\w*(?:pas|pwd|pw)\w*=)(.*?)(?=[&_][a-z]\w*=|$)", re.IGNORECASE)
 _PLAIN = "!$&'()*+,;=:~"  # what means the same in an address whether it is escaped or not
+
+
+class AddressError(SourceError):
+    """A mistyped address, which no waiting will mend."""
 
 
 class Address(NamedTuple):
@@ -71,7 +80,7 @@ def meanings(spec: str) -> list[Address]:
     """
     parts = _parse(spec)
     if not parts or parts["scheme"].lower() not in SCHEMES:
-        raise SourceError(
+        raise AddressError(
             "A stream's address looks like rtsp://user:password@host/path, and starts with "
             f"one of {', '.join(SCHEMES)}."
         )

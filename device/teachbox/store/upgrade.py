@@ -60,15 +60,19 @@ def _marks_over_time(
     slots = {name: slot.label for name, slot in read_slots(db).items()}
     spellings = {label for (label,) in db.execute("SELECT DISTINCT label FROM examples") if label}
     known = spellings | {label for name, label in slots.items() if name.startswith((ADDED, NAMED))}
-    marks = {name: label for name, label in slots.items() if name.startswith(_BACKGROUND)}
-    marks = {name: label for name, label in marks.items() if label in known}
-    # Of spellings that now become one class, none that gave events falls silent.
-    unmarked = (label for label in spellings - set(marks.values()) if has_examples(db, label))
-    states = [set(map(received_label, marks.values())) - set(map(received_label, unmarked))]
+    marks = {n: label for n, label in slots.items() if n.startswith(_BACKGROUND) and label in known}
+    taught = {label for label in spellings if has_examples(db, label)}
+
+    def background() -> set[str]:
+        """Of spellings that now become one class, none that gave events falls silent."""
+        marked = set(marks.values())
+        return set(map(received_label, marked)) - set(map(received_label, taught - marked))
+
+    states = [background()]
     for moves in reversed(actions):
         moved = {name: former for name, former, new in moves if marks.get(name) == new}
         marks |= moved
-        states.append(set(map(received_label, marks.values())) if moved else states[-1])
+        states.append(background() if moved else states[-1])
     return states[::-1]
 
 
