@@ -36,8 +36,9 @@ def test_a_mark_is_backed_up_and_restored(store, other):
     backup = b"".join(export_chunks(store))
     assert import_bundle(other, io.BytesIO(backup), "backup") == 4
     assert background(other) == {"table"}
-    store.forget("label", "table")
+    store.rename("table", "desk")
     import_bundle(store, io.BytesIO(backup), "backup", restore=True)
+    teach(store, "desk")
     assert background(store) == {"table"}
 
 
@@ -62,6 +63,7 @@ def test_a_mark_made_during_a_merge_elsewhere_does_not_silence_the_target(store,
     other.set_kind("wall", "background")
     send(store, other)
     send(other, store)
+    teach(store, "wall")
     assert background(store) == background(other) == {"table"}
 
 

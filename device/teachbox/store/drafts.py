@@ -31,10 +31,11 @@ def draft_of(target: Path, store_folder: Path) -> Iterator[Path]:
 
 def remove_drafts(store_folder: Path) -> None:
     for note in store_folder.glob(f".*{PARTIAL}{_NOTE}"):
-        draft = Path(os.fsdecode(note.read_bytes()))
-        if draft.name + _NOTE == note.name:
-            _remove(draft)
-        note.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):  # its maker has just cleared it away
+            draft = Path(os.fsdecode(note.read_bytes()))
+            if draft.name + _NOTE == note.name:
+                _remove(draft)
+            note.unlink()
 
 
 def _remove(draft: Path) -> None:

@@ -65,9 +65,13 @@ def lapse(action: Action, label: str) -> None:
         set_kind(action, label, "ordinary")
 
 
-def lapse_if_forgotten(action: Action, label: str) -> None:
-    """Before a name is used again, since an undo or a sync can end a class and leave its mark."""
-    db, forgotten = action.db, "SELECT 1 FROM examples WHERE deleted AND label = ?"
-    stray = kind_of(db, label) != "ordinary" and not class_exists(db, label)
-    if stray and db.execute(forgotten, [label]).fetchone():
-        set_kind(action, label, "ordinary")
+def lapse_if_stale(action: Action, label: str) -> None:
+    """Before a name is used again, since an undo or a sync can end a class and leave its mark.
+
+    A name that no example has ever had keeps it: that class was marked elsewhere while empty.
+    """
+    db = action.db
+    if kind_of(db, label) != "ordinary" and not class_exists(db, label):
+        used = "SELECT 1 FROM examples WHERE take IS NOT NULL AND ? IN (label, first_label)"
+        if db.execute(used, [label]).fetchone():
+            set_kind(action, label, "ordinary")

@@ -9,7 +9,7 @@ from teachbox.store import journal, purge, regions
 from teachbox.store.changeset import Changeset, ExampleState, Want, insert_body
 from teachbox.store.clock import begin_change, clock_of, latest_change, operation_of
 from teachbox.store.journal import Action
-from teachbox.store.kinds import count_examples, is_mark, mark_number
+from teachbox.store.kinds import count_examples, is_mark, lapse, mark_number
 from teachbox.store.slots import Renamed, follow_emptied, follow_examples, predates
 from teachbox.store.store import Store
 
@@ -74,7 +74,7 @@ def finish_merge(store: Store) -> None:
 
 def import_changesets(store: Store, changesets: Iterable[Changeset], *, restore: bool) -> int:
     """Merge a file as one edit. `restore` also puts its examples and marks back as they were."""
-    changed = 0
+    changed, classes = 0, store.classes()
     with store.one_edit("restore a backup" if restore else "import a file"):
         for changeset in changesets:
             if purges := [state for state in changeset.states if state.purged]:
@@ -88,6 +88,8 @@ def import_changesets(store: Store, changesets: Iterable[Changeset], *, restore:
             changed += count_examples(merged)
         with store.editing(unshared=True) as action:
             regions.adopt(action.db)
+            for label in classes:
+                lapse(action, label)
     store.finish_purge()
     return changed
 

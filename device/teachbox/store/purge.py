@@ -19,7 +19,7 @@ _ERASED, _REWRITTEN = "erased", "scrubbed"  # settings: the sequence number of a
 def erase_forgotten(db: sqlite3.Connection) -> int:
     """Erase the forgotten examples, and count them. `finish_purge` must follow."""
     numbers = [number for (number,) in db.execute(f"SELECT number FROM examples WHERE {FORGOTTEN}")]
-    names = traces.remove(db, numbers, keep_turns=False)
+    names = traces.remove(db, numbers, asked_here=True)
     if numbers or names:
         change = begin_change(db)
         for name in names:
@@ -30,7 +30,7 @@ def erase_forgotten(db: sqlite3.Connection) -> int:
 
 def erase_as_told(db: sqlite3.Connection, numbers: Sequence[int], change: Change) -> None:
     """Erase what was purged on another device. `finish_purge` must follow."""
-    traces.remove(db, numbers, keep_turns=True)
+    traces.remove(db, numbers, asked_here=False)
     _erase(db, numbers, change)
     db.executemany("UPDATE examples SET purged = 1 WHERE number = ?", zip(numbers))
 

@@ -274,7 +274,7 @@ class Store:
                 if burst.source and _has_source(db, label, burst.source, region):
                     continue
                 if not size:
-                    kinds.lapse_if_forgotten(action, label)
+                    kinds.lapse_if_stale(action, label)
                 origin = (take, _new_id(), taught, str(region), burst.source)
                 for example in burst.examples:
                     codes = self.codec.encode(example.vectors)
@@ -299,7 +299,7 @@ class Store:
         label = check_label(label)
         with self.editing() as action:
             action.describe(f'add class "{label}"')
-            kinds.lapse_if_forgotten(action, label)
+            kinds.lapse_if_stale(action, label)
             slots.offer(action.db, label)
             if slot:
                 slots.write_slot(action.db, slot, slots.Slot(label, label))
@@ -334,7 +334,7 @@ class Store:
                 merging = slots.class_exists(db, new) or slots.is_bound(db, new, slots.NAMED)
                 words = f'merge "{old}" into' if merging else f'rename "{old}" to'
                 action.describe(f'{words} "{new}"')
-                kinds.lapse_if_forgotten(action, new)
+                kinds.lapse_if_stale(action, new)
                 if not merging:
                     kinds.set_kind(action, new, kinds.kind_of(db, old))
                 action.relabel([(number, new, None) for number in numbers])
@@ -350,7 +350,7 @@ class Store:
         with self.editing() as action:
             selected = _select(action.db, by, value, within)
             action.describe(f'move {_in_words(by, selected)} to "{label}"')
-            kinds.lapse_if_forgotten(action, label)
+            kinds.lapse_if_stale(action, label)
             action.relabel([(n, label, label) for n, old in selected.items() if old != label])
             for source in set(selected.values()):
                 kinds.lapse(action, source)

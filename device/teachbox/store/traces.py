@@ -14,14 +14,14 @@ _LISTED = "(SELECT value FROM json_each(?))"
 _ON_MARK = "(SELECT take IS NULL FROM examples WHERE number = effects.number)"
 
 
-def remove(db: sqlite3.Connection, numbers: Sequence[int], *, keep_turns: bool) -> set[str]:
+def remove(db: sqlite3.Connection, numbers: Sequence[int], *, asked_here: bool) -> set[str]:
     """Call before the examples are erased. Returns the names that nothing bears any more.
 
-    An action that is left with nothing to undo is dropped. With `keep_turns` it is only blanked,
-    so that a purge from elsewhere does not turn the next undo on some older edit.
+    An action that is left with nothing to undo is dropped. A purge from elsewhere only blanks it,
+    or the next undo would fall on some older edit unawares.
     """
     erased = _json(numbers)
-    names = _lost_names(db, erased)
+    names = _lost_names(db, erased, _stray_names(db) if asked_here else set())
     touched = _delete_effects(db, f"number IN {_LISTED}", erased)
     touched |= _delete_effects(db, f"former_value IN {_LISTED} AND NOT {_ON_MARK}", _json(names))
     marks = f"number IN (SELECT number FROM examples WHERE id IN {_LISTED})"
@@ -34,16 +34,18 @@ def remove(db: sqlite3.Connection, numbers: Sequence[int], *, keep_turns: bool) 
             touched_otherwise.add(action)
     spent = [action for action in touched if not _has_examples(db, action)]
     spent += [action for action in touched_otherwise - touched if journal.is_empty(db, action)]
-    if keep_turns:
+    if asked_here:
+        journal.drop(db, spent)
+    else:
         db.executemany("DELETE FROM effects WHERE action = ?", zip(spent))
         blank = "UPDATE journal SET summary = 'edit examples since purged', slots = '{}'"
         db.executemany(f"{blank} WHERE action = ?", zip(spent))
-    else:
-        journal.drop(db, spent)
     return names
 
 
-def _lost_names(db: sqlite3.Connection, erased: str) -> set[str]:
+def _lost_names(db: sqlite3.Connection, erased: str, strays: set[str]) -> set[str]:
+    """A name that the erased examples only once had stays while another's history needs it."""
+
     def names(sql: str) -> set[str]:
         return {name for row in db.execute(sql, [erased]) for name in row}
 
@@ -53,12 +55,10 @@ def _lost_names(db: sqlite3.Connection, erased: str) -> set[str]:
             f" WHERE field = 'label' AND number {which} {_LISTED} AND NOT {_ON_MARK}"
         )
 
-    slots = {name: slot.label for name, slot in read_slots(db).items() if name != REGION}
-    offered = {label for name, label in slots.items() if name.startswith(ADDED)}
-    configured = {label for name, label in slots.items() if name.startswith((NAMED, UNMERGED))}
+    offered = {slot.label for name, slot in read_slots(db).items() if name.startswith(ADDED)}
     last = names(f"SELECT DISTINCT label FROM examples WHERE number IN {_LISTED}")
     earlier = names(f"SELECT DISTINCT first_label FROM examples WHERE number IN {_LISTED}")
-    earlier |= histories("IN") | _forgotten_offers(db) | (set(slots.values()) - configured)
+    earlier |= histories("IN") | strays
     borne = names(
         "SELECT DISTINCT label, first_label FROM examples"
         f" WHERE take IS NOT NULL AND number NOT IN {_LISTED}"
@@ -66,9 +66,11 @@ def _lost_names(db: sqlite3.Connection, erased: str) -> set[str]:
     return (last | (earlier - histories("NOT IN"))) - borne - offered - {""}
 
 
-def _forgotten_offers(db: sqlite3.Connection) -> set[str]:
-    """The classes that were forgotten, perhaps before they had any example."""
-    return {
+def _stray_names(db: sqlite3.Connection) -> set[str]:
+    """Those that may have no example at all: of keys and entities, and of forgotten classes."""
+    slots = {name: slot.label for name, slot in read_slots(db).items() if name != REGION}
+    configured = {label for name, label in slots.items() if name.startswith((NAMED, UNMERGED))}
+    return (set(slots.values()) - configured) | {
         former.label
         for (action,) in db.execute("SELECT action FROM journal WHERE NOT undone").fetchall()
         for name, (former, new) in journal.slot_effects(db, action).items()
