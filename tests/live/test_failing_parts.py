@@ -1,13 +1,20 @@
 """One part fails, and the others go on."""
 
+from contextlib import ExitStack, closing
+from pathlib import Path
+
 import pytest
+from gpiozero import Device
 
 from teachbox import Box
+from teachbox.config import load_config
 from teachbox.errors import SourceError
 from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
+from teachbox.service.assembly import assemble
 from tests.controls.rig import Camera
 from tests.drawn import view
+from tools.kit.http_camera import HttpCamera
 from tools.kit.waiting import eventually, wait_for_frames
 
 
@@ -54,3 +61,21 @@ def test_the_last_source_that_fails_ends_the_run():
             with pytest.raises(SourceError, match="hangs"):
                 runner.wait(30)
             assert not runner.healthy
+
+
+def test_a_service_runs_without_its_pins_its_broker_and_one_of_its_sources(monkeypatch, caplog):
+    monkeypatch.setattr(Device, "pin_factory", None)
+    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", "nothing")
+    Path("empty").mkdir()
+    with closing(HttpCamera([view("mug")])) as camera, ExitStack() as stack:
+        Path("config.toml").write_text(
+            "web.enabled = false\nmqtt = { host = '127.0.0.1', ca_file = 'gone.pem' }\n"
+            f"[[watcher]]\nsource = '{camera.url}'\ncontrols.one_button = 17\n"
+            "[[watcher]]\nname = 'other'\nsource = 'empty'\n"
+        )
+        runner = assemble(load_config(Path("config.toml")), stack, patient=True)
+        runner.start()
+        wait_for_frames(runner.watchers["default"])
+        assert "no pictures" in eventually(lambda: runner.watchers["other"].lost)
+    assert "without its pins. `controls` needs GPIO pins" in caplog.text
+    assert "without MQTT. `mqtt.ca_file`" in caplog.text

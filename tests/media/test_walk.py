@@ -3,8 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from teachbox.errors import InputError
-from teachbox.media.walk import class_folders, walk
+from teachbox.media.walk import walk
 
 
 def walked(names, medium="picture"):
@@ -47,12 +46,3 @@ def test_links_in_circles_end_and_broken_ones_surface():
     Path("in/self.jpg").symlink_to("self.jpg")
     os.mkfifo("in/pipe.jpg")
     assert walked(["sub/a.jpg"]) == ["broken.jpg", "self.jpg", "sub/a.jpg"]
-
-
-def test_sub_folders_name_classes():
-    walked(["10/a.jpg", "007/a.jpg", "on_off/a.jpg", "50%25/a.jpg", ".git/a", "loose.jpg"])
-    Path("in/on_off/.label").write_text("on/off\r\n", encoding="utf-8-sig")
-    assert list(class_folders(Path("in"))) == ["007", "10", "50%25", "on/off"]
-    for root, cause in {"no": "No such", "in/loose.jpg": "can't be", "in/10": "no sub-"}.items():
-        with pytest.raises(InputError, match=cause):
-            class_folders(Path(root))

@@ -4,7 +4,7 @@ import pytest
 
 from teachbox import Box
 from teachbox.bulk.export_folders import export_folders
-from teachbox.media.walk import class_folders
+from teachbox.media.datasets import Files
 from teachbox.store import Store
 from teachbox.sync.peer.pairing import paired
 from tests.drawn import view, views
@@ -67,7 +67,7 @@ def test_any_label_makes_a_safe_folder_and_comes_back(store, tmp_path):
     for label in labels:
         teach(store, label, 1, media=b"\xff\xd8")
     assert export_folders(store, root := tmp_path / "deep" / "out") == len(labels)
-    assert sorted(class_folders(root)) == sorted(labels)
+    assert sorted(Files("picture").dataset(root).classes) == sorted(labels)
     assert {path.parent.parent for path in tmp_path.rglob("*.jpg")} == {root}
     assert len({path.name.lower() for path in root.iterdir()}) == len(labels)
 

@@ -1,6 +1,8 @@
 """The page in real Chromium, found by roles and names as a screen reader finds it."""
 
+import shutil
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -136,9 +138,30 @@ def test_a_dropped_folder_keeps_its_label_file_and_says_if_it_holds_no_pictures(
     Path("sounds/bark.wav").write_text("sound")
     with visit(browser, device) as page:
         drop(page, Path("on_off"), answer(page))
+        button(page, "Teach these").click()
         eventually(lambda: device.box.classes() == {"on/off": 1})
         drop(page, Path("sounds"), answer(page))
         expect(page.locator("#notice")).to_have_text("No pictures or videos were found there.")
+
+
+def test_the_classes_of_a_download_are_shown_before_they_are_taught(browser, device):
+    for part, thing in product(["train", "test"], ["mug", "apple"]):
+        save_views(Path("set", part, f"<b>{thing}"), thing, 2 if part == "train" else 1)
+    archive = Path(shutil.make_archive("set", "zip", base_dir="set"))
+    flat = Path(shutil.make_archive("keys", "zip", save_views(Path("keys"), "key", 1)[0].parent))
+    with visit(browser, device) as page:
+        found = page.get_by_role("dialog", name="Classes found")
+        for download in Path("set"), archive:
+            drop(page, download, answer(page))
+            expect(found.get_by_role("listitem")).to_have_text(["<b>apple2 files", "<b>mug2 files"])
+            expect(found).to_contain_text("set/train is used, and not set/test")
+            assert device.box.classes() == {}
+            button(page, "Close" if download.is_dir() else "Teach these").click()
+        expect(page.locator("#notice")).to_have_text("Taught 4 files.")
+        drop(page, flat, answer(page))
+        page.get_by_role("combobox", name="Another class").fill("key")
+        button(page, "Use").click()
+        eventually(lambda: device.box.classes() == {"<b>apple": 2, "<b>mug": 2, "key": 1})
 
 
 def test_a_screen_reader_finds_names_hears_only_changes_and_can_teach(browser, taught):
@@ -242,11 +265,14 @@ def test_files_and_folders_teach_and_a_backup_restores(browser, device):
             button(page, "Files and backup").click()
             with page.expect_file_chooser() as chooser:
                 page.get_by_role("button", name=entry).click()
+            assert chooser.value.element.evaluate("input => input.isConnected")  # as iOS needs
             chooser.value.set_files(path)
 
         drop(page, Path("things"), answer(page))
+        button(page, "Teach these").click()
         expect(page.locator("#notice")).to_have_text("Taught 4 files.")
         choose("Teach from a folder", "things")
+        button(page, "Teach these").click()
         expect(page.locator("#notice")).to_contain_text("4 had been taught before.")
         drop(page, key, page.get_by_role("heading", name="mug"))
         eventually(lambda: device.box.classes() == {"mug": 3, "apple": 2})

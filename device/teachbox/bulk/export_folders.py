@@ -5,6 +5,7 @@ import unicodedata
 from pathlib import Path
 
 from teachbox.errors import InputError
+from teachbox.media.layouts import is_split
 from teachbox.media.walk import LABEL_FILE, is_junk
 from teachbox.store import Store
 
@@ -48,7 +49,7 @@ def _folder_name(label: str, taken: set[str]) -> str:
 def _make_folder(folder: Path, label: str) -> None:
     if not folder.exists():
         folder.mkdir(parents=True)
-        if folder.name != label:
+        if folder.name != label or is_split(label):
             (folder / LABEL_FILE).write_text(label, encoding="utf-8-sig")
 
 

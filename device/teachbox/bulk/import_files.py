@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from teachbox.box import Box
@@ -9,6 +10,7 @@ from teachbox.core.kind import Kind
 from teachbox.core.labels import check_label
 from teachbox.core.region import Region
 from teachbox.errors import InputError
+from teachbox.media.archives import File, on_disk
 from teachbox.store import Burst
 from teachbox.util.parallel import in_parallel
 
@@ -26,18 +28,18 @@ class ImportCounts:
 
 def import_files(
     box: Box,
-    files: Mapping[str, Sequence[Path]],
+    files: Mapping[str, Sequence[File]],
     *,
     rotate: bool = False,
     kind: Kind | None = None,
-    on_file: Callable[[Path, InputError | None], None] = lambda path, error: None,
+    on_file: Callable[[File, InputError | None], None] = lambda file, error: None,
 ) -> dict[str, ImportCounts]:
     """Teach each label its files, passing over bad ones, and give it `kind`. All is one edit."""
     summary = "teach several classes" if len(files) != 1 else f'teach "{check_label(*files)}"'
     region, counts = box.region, {}
     with box.store.one_edit(summary):
-        for label, paths in files.items():
-            counts[label] = _import_class(box, label, paths, region, rotate, on_file)
+        for label, its_files in files.items():
+            counts[label] = _import_class(box, label, its_files, region, rotate, on_file)
             if kind and box.store.count_bursts(label, up_to=1):
                 box.set_kind(label, kind)
     return counts
@@ -46,30 +48,38 @@ def import_files(
 def _import_class(
     box: Box,
     label: str,
-    paths: Sequence[Path],
+    files: Sequence[File],
     region: Region,
     rotate: bool,
-    on_file: Callable[[Path, InputError | None], None],
+    on_file: Callable[[File, InputError | None], None],
 ) -> ImportCounts:
     counts = ImportCounts()
     seen: set[str | None] = set()
-    for start in range(0, len(paths), FILES_PER_TAKE):
+    for start in range(0, len(files), FILES_PER_TAKE):
         bursts: list[Burst] = []
-        prepare = box.preparer(label, region, rotate=rotate)
-        batch = enumerate(paths[start : start + FILES_PER_TAKE])
-        for (_, path), outcome in in_parallel(prepare, batch):
+        prepare = partial(_unpack_for, box.preparer(label, region, rotate=rotate))
+        batch = enumerate(files[start : start + FILES_PER_TAKE])
+        for (_, file), outcome in in_parallel(prepare, batch):
             try:
                 burst = outcome.result()
             except InputError as error:
                 counts.unreadable += 1
-                on_file(path, error)
+                on_file(file, error)
                 continue
             if burst and burst.source not in seen:
                 seen.add(burst.source)
                 bursts.append(burst)
             else:
                 counts.known += 1
-            on_file(path, None)
+            on_file(file, None)
         box.add(label, bursts, region)
         counts.taught += len(bursts)
     return counts
+
+
+def _unpack_for(
+    prepare: Callable[[tuple[int, Path]], Burst | None], numbered: tuple[int, File]
+) -> Burst | None:
+    position, file = numbered
+    with on_disk(file) as path:
+        return prepare((position, path))

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from teachbox.cli.datasets import labelled_files
 from teachbox.cli.options import Options, shared_options
 from teachbox.cli.output import json_option, print_json
 from teachbox.cli.terminal.progress import progress_bar
-from teachbox.errors import InputError
 
 if TYPE_CHECKING:
     from teachbox.evaluation import Report
@@ -29,21 +29,19 @@ _MOST_SUSPECTS = 10
 @json_option
 @shared_options
 def command(options: Options, folder: Path | None, plot_path: Path | None, as_json: bool) -> None:
-    """Measure accuracy with takes left out, or on a FOLDER with one sub-folder per class."""
+    """Measure accuracy with takes left out, or on a FOLDER or zip of classes."""
     from teachbox.evaluation import evaluate, evaluate_files
     from teachbox.evaluation.canvas import check_suffix
     from teachbox.evaluation.plot import plot
-    from teachbox.media.walk import class_folders, walk
+    from teachbox.media.datasets import Files
 
     if plot_path:
         check_suffix(plot_path)
     with options.open_box() as box, progress_bar("Evaluating") as progress:
         if folder:
-            medium = box.store.model.medium
-            files = {name: list(walk([at], medium)) for name, at in class_folders(folder).items()}
-            if not any(files.values()):
-                raise InputError(f"No {medium} files were found there.")
-            report = evaluate_files(box, files, sweep=True, on_progress=progress)
+            with Files(box.store.model.medium) as finder:
+                files = labelled_files(finder, folder, "test")
+                report = evaluate_files(box, files, sweep=True, on_progress=progress)
         else:
             report = evaluate(box, sweep=True, on_progress=progress)
 

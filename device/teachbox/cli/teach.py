@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from teachbox.cli.datasets import labelled_files
 from teachbox.cli.options import Options, shared_options
 from teachbox.cli.terminal.progress import progress_bar
 from teachbox.core.kind import Kind
@@ -20,8 +21,8 @@ from teachbox.util.plural import counted
 @click.option(
     "--folders",
     type=click.Path(path_type=Path),
-    metavar="DIR",
-    help="Teach each sub-folder as a class.",
+    metavar="PATH",
+    help="Teach all the classes in a folder, a zip or a Teachable Machine project.",
 )
 @click.option("--rotate", is_flag=True, help="Recognise the pictures at any angle.")
 @click.option("--background", "kind", flag_value="background", help="The class gives no events.")
@@ -35,25 +36,28 @@ def command(
     rotate: bool,
     kind: Kind | None,
 ) -> None:
-    """Teach a class from files or folders."""
+    """Teach a class from files, folders or zips."""
     from teachbox.bulk.import_files import import_files
-    from teachbox.media.walk import class_folders, walk
+    from teachbox.media.datasets import Files
 
     if folders and label is None:
-        places = {name: [folder] for name, folder in class_folders(folders).items()}
+        folders.stat()  # before a mistyped name has started a store
     elif label is not None and paths and not folders:
-        places = {label: list(paths)}
+        check_label(label)
     else:
-        raise InputError("Give a label and its files, or --folders with one sub-folder per class.")
-    for name in places:
-        check_label(name)
+        raise InputError(
+            "Give a label and its files, or --folders with a folder or zip that holds the classes."
+        )
 
-    with options.open_box(create=True) as box, progress_bar("Teaching") as report:
-        medium = box.store.model.medium
-        files = {name: list(walk(where, medium)) for name, where in places.items()}
-        for path in walk([folders], medium) if folders else ():
-            if path.parent == folders:
-                click.echo(f"{path} is in no class's folder, and was passed over.", err=True)
+    with (
+        options.open_box(create=True) as box,
+        Files(medium := box.store.model.medium) as finder,
+        progress_bar("Teaching") as report,
+    ):
+        if folders:
+            files = labelled_files(finder, folders, "teach")
+        else:
+            files = {str(label): [file for path in paths for file in finder.of_one_class(path)]}
         done, total = 0, sum(map(len, files.values()))
         if not total:
             raise InputError(
@@ -61,7 +65,7 @@ def command(
                 f"{box.store.model.name}, takes nothing else."
             )
 
-        def on_file(path: Path, error: InputError | None) -> None:
+        def on_file(_: object, error: InputError | None) -> None:
             nonlocal done
             if error:
                 print(error, file=sys.stderr)  # the bar makes room for this, but not for click

@@ -14,13 +14,14 @@ from teachbox.errors import InputError
 from teachbox.evaluation.report import Report
 from teachbox.evaluation.sweep import variants
 from teachbox.index.index import Index
+from teachbox.media.archives import File, on_disk
 from teachbox.pipeline.teaching import source_hash
 from teachbox.util.parallel import in_parallel
 
 
 def evaluate_files(
     box: Box,
-    files: Mapping[str, Sequence[Path]],
+    files: Mapping[str, Sequence[File]],
     *,
     sweep: bool = False,
     on_progress: Callable[[int, int], None] | None = None,
@@ -34,8 +35,12 @@ def evaluate_files(
     indexes = {report.segments: box.index}
     right: Counter[int] = Counter()
 
-    def answers(case: tuple[str, Path]) -> dict[int, Prediction] | None:
-        label, path = case
+    def answers(case: tuple[str, File]) -> dict[int, Prediction] | None:
+        label, file = case
+        with on_disk(file) as path:
+            return answers_for(label, path)
+
+    def answers_for(label: str, path: Path) -> dict[int, Prediction] | None:
         if box.store.has_source(label, source_hash(path) or "", region):
             return None
         samples = [replace(sample, data=np.empty(0)) for sample in box.samples(path)]

@@ -2,11 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePosixPath
 
 from teachbox.core.model_identity import Medium
-from teachbox.errors import InputError
 
 
 def _suffixes(names: str) -> frozenset[str]:
@@ -26,9 +25,9 @@ _STILLS = _suffixes(
 _SOUNDS = _suffixes("aac aif aifc aiff amr au caf flac m4a mka mp2 mp3 oga ogg opus w64 wav wma")
 _VECTORS = _suffixes("npy npz")
 _SIDECARS = _suffixes(
-    "7z aae asd aup3 bak cache cfg csv cue db doc docx dop gz htm html ini ipynb json jsonl lnk "
-    "log lrc lrv m3u m3u8 md md5 nfo pdf pkf plist pp3 py reapeaks rst rtf sfk sh sha256 srt tar "
-    "thm toml tsv txt url vtt xls xlsx xml xmp xz yaml yml zip"
+    "7z aae asd aup3 bak cache cfg csv cue db doc docx dop gz htm html ini ipynb json jsonl labels "
+    "lnk log lrc lrv m3u m3u8 md md5 nfo pdf pkf plist pp3 py reapeaks rst rtf sfk sh sha256 "
+    "srt tar thm tm toml tsv txt url vtt xls xlsx xml xmp xz yaml yml zip"
 )
 # Only what is known to be something else is passed over. A file of an unknown kind may be a photo
 # that the user counts on, so it goes to the decoder, which reads it or names it.
@@ -51,28 +50,14 @@ def walk(paths: Iterable[str | os.PathLike[str]], medium: Medium) -> Iterator[Pa
     A folder that can't be listed is yielded itself, so that the reader names it.
     """
     for path in map(Path, paths):
-        yield from _within(path, _FOREIGN[medium], set())
+        yield from _within(path, medium, set())
 
 
-def class_folders(root: Path) -> dict[str, Path]:
-    """Each sub-folder by its label. That is its name, unless it holds a `LABEL_FILE`."""
-    try:
-        folders = [path for path in root.iterdir() if not is_junk(path.name) and path.is_dir()]
-    except OSError as error:
-        raise InputError(f"The folder {root} can't be read: {error.strerror}.") from None
-    if not folders:
-        raise InputError(f"{root} has no sub-folders; it needs one for each class.")
-    classes: dict[str, Path] = {}
-    for folder in sorted(folders, key=lambda path: _natural_order(path.name)):
-        try:
-            label = (folder / LABEL_FILE).read_text(encoding="utf-8-sig").rstrip("\r\n")
-        except OSError:
-            label = folder.name
-        except UnicodeDecodeError:
-            raise InputError(f"{folder / LABEL_FILE} must be saved as UTF-8.") from None
-        if classes.setdefault(label, folder) != folder:
-            raise InputError(f"{classes[label]} and {folder} name one class; merge them.")
-    return classes
+def is_wanted(parts: Sequence[str], medium: Medium) -> bool:
+    """Whether a file that is found in a folder, by this path from there, may be of the medium."""
+    name = parts[-1].lower()
+    foreign = PurePosixPath(name).suffix in _FOREIGN[medium] or name in _NOTICES
+    return not foreign and not any(map(is_junk, parts))
 
 
 def is_junk(name: str) -> bool:
@@ -80,16 +65,16 @@ def is_junk(name: str) -> bool:
     return bool(_JUNK.fullmatch(name))
 
 
-def _natural_order(name: str) -> tuple[list[str | int], str]:
+def natural_order(name: str) -> tuple[list[str | int], str]:
     """A sort key that puts 2.jpg before 10.jpg."""
     parts = re.split(r"([0-9]+)", name.casefold())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
 
 
-def _within(path: Path, foreign: frozenset[str], seen: set[str]) -> Iterator[Path]:
+def _within(path: Path, medium: Medium, seen: set[str]) -> Iterator[Path]:
     try:
         with os.scandir(path) as listing:
-            entries = sorted(listing, key=lambda entry: _natural_order(entry.name))
+            entries = sorted(listing, key=lambda entry: natural_order(entry.name))
     except OSError:
         yield path
         return
@@ -102,8 +87,8 @@ def _within(path: Path, foreign: frozenset[str], seen: set[str]) -> Iterator[Pat
         child = path / entry.name
         # The os.path tests answer False where Path's would raise.
         if os.path.isdir(child):  # noqa: PTH112
-            yield from _within(child, foreign, seen)
-        elif child.suffix.lower() in foreign or entry.name.lower() in _NOTICES:
+            yield from _within(child, medium, seen)
+        elif not is_wanted([entry.name], medium):
             continue
         elif os.path.isfile(child) or not os.path.exists(child):  # noqa: PTH110, PTH113
             yield child  # a broken link too, but no pipe: reading one would hang

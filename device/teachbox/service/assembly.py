@@ -1,8 +1,9 @@
 """From a config to a runner with everything attached."""
 
+import logging
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 
 import click
@@ -21,6 +22,8 @@ from teachbox.sources.opening import is_live, open_source, redact
 from teachbox.sources.url import AddressError
 from teachbox.sync.background import Syncer
 
+log = logging.getLogger(__name__)
+
 
 def assemble(
     config: Config,
@@ -38,16 +41,26 @@ def assemble(
         sharing.setdefault((settings.source, watcher.medium), []).append((settings, watcher))
     loops = []
     for group in sharing.values():
-        source = stack.enter_context(closing(_open_source(group, patient)))
+        source = stack.enter_context(closing(_open_source(group, patient, alone=len(sharing) == 1)))
         loops.append(SourceLoop(source, [watcher for _, watcher in group], paced=paced))
     runner = Runner(loops)
 
     for settings, watcher in pairs:
-        stack.enter_context(Panel(watcher, settings.controls))
+        with _optional(f"{watcher.name}: going on without its pins"):
+            stack.enter_context(Panel(watcher, settings.controls))
         stack.enter_context(Syncer(watcher.box.store, settings.sync, watcher.report_sync))
     attach_to_runner(runner, config, stack)
     # Entered last, so that it stops first and its listeners get its last events.
     return stack.enter_context(runner)
+
+
+@contextmanager
+def _optional(consequence: str) -> Iterator[None]:
+    """For a part whose failure must leave the others, and the page, running."""
+    try:
+        yield
+    except ConfigError as error:
+        log.warning("%s. %s", consequence, error)
 
 
 def _watcher(settings: WatcherSettings, box: Box) -> Watcher:
@@ -63,7 +76,9 @@ def _watcher(settings: WatcherSettings, box: Box) -> Watcher:
     )
 
 
-def _open_source(group: Sequence[tuple[WatcherSettings, Watcher]], patient: bool) -> Source:
+def _open_source(
+    group: Sequence[tuple[WatcherSettings, Watcher]], patient: bool, *, alone: bool
+) -> Source:
     settings, watcher = group[0]
     cameras = {each.camera for each, _ in group} - {WatcherSettings().camera}
     if len(cameras) > 1:
@@ -74,7 +89,8 @@ def _open_source(group: Sequence[tuple[WatcherSettings, Watcher]], patient: bool
     try:
         return opener()
     except SourceError as error:
-        if isinstance(error, AddressError) or not (patient and (spec is None or is_live(spec))):
+        may_come = patient and is_live(spec) and not isinstance(error, AddressError)
+        if alone and not may_come:
             raise
         return DeferredSource(redact(spec) if spec else watcher.name, opener)
 
@@ -83,7 +99,8 @@ def attach_to_runner(runner: Runner, config: Config, stack: ExitStack) -> None:
     if config.mqtt:
         from teachbox.mqtt.bridge import Bridge
 
-        stack.enter_context(Bridge(runner, config.mqtt))
+        with _optional("Going on without MQTT"):
+            stack.enter_context(Bridge(runner, config.mqtt))
     if config.web.enabled:
         from teachbox.web.login_link import invitation
         from teachbox.web.server import serve

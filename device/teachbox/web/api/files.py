@@ -9,20 +9,26 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 from aiohttp import BodyPartReader, web
 from aiohttp.http_exceptions import HttpProcessingError
 
 from teachbox.bulk.import_files import import_files
 from teachbox.core.labels import check_label
-from teachbox.core.model_identity import Medium
 from teachbox.errors import InputError
-from teachbox.media.walk import is_junk, walk
+from teachbox.media.archives import File, plain_suffix
+from teachbox.media.datasets import Files
+from teachbox.media.layouts import Layout, read_layout
+from teachbox.media.walk import is_junk, is_wanted
 from teachbox.web.api import serialisers
 from teachbox.web.api.context import Routes, WatcherContext
 from teachbox.web.api.requests import (
     MEGABYTE,
+    Arguments,
     chunks,
     read_body,
+    read_json,
+    read_query,
     require_within,
     save,
     with_timeout,
@@ -30,11 +36,24 @@ from teachbox.web.api.requests import (
 
 MAX_CLASSIFY_BYTES = 32 * MEGABYTE
 MAX_UPLOAD_BYTES = 128 * MEGABYTE
+MAX_LISTING_BYTES = 8 * MEGABYTE
 MAX_UPLOAD_PARTS = 2000
 
 _FORM = "multipart/form-data"
 
+_scratch_folder = partial(tempfile.TemporaryDirectory, prefix="teachbox-upload-")
+
 routes = Routes()
+
+
+class _Listing(Arguments):
+    paths: list[str]
+    texts: dict[str, str] = msgspec.field(default_factory=dict)
+
+
+class _ArchiveQuery(Arguments):
+    name: str = "The upload"
+    preview: bool = False
 
 
 class _Upload(NamedTuple):
@@ -59,21 +78,60 @@ async def classify(context: WatcherContext, request: web.Request) -> object:
 
 @routes("POST", "/files")
 async def teach_files(context: WatcherContext, request: web.Request) -> object:
-    files: dict[str, list[Path]] = {}
-    problems: list[str] = []
-
-    def note(path: Path, error: InputError | None) -> None:
-        if error:
-            problems.append(str(error).replace(str(path), names[path]))
-
-    with tempfile.TemporaryDirectory(prefix="teachbox-upload-") as folder:
+    with _scratch_folder() as folder, Files(context.watcher.medium) as finder:
         with _form_errors():
             uploads = await _receive(request, Path(folder))
-        names = {path: name for _, name, path in uploads}
-        for upload in uploads:
-            files.setdefault(upload.label, []).extend(_wanted(upload, context.watcher.medium))
-        teach = partial(import_files, rotate=context.watcher.rotate, on_file=note)
-        counts = await context.run_heavy(lambda: teach(context.box, files))
+        files, problems = await asyncio.to_thread(_gather, uploads, finder)
+        names: dict[File, str] = {path: name for _, name, path in uploads}
+        return await _teach(context, files, names, problems)
+
+
+@routes("POST", "/layout")
+async def find_classes(context: WatcherContext, request: web.Request) -> object:
+    """From names alone, so that the page can show the classes before it sends any file."""
+    listing = await read_json(request, _Listing, MAX_LISTING_BYTES)
+
+    def read() -> Layout:
+        names, medium = [*listing.paths, *listing.texts], context.watcher.medium
+        return read_layout(names, lambda name: listing.texts.get(name, ""), medium, packed=True)
+
+    layout = await context.run_heavy(read)
+    return _layout_reply(layout.classes, layout.notes)
+
+
+@routes("POST", "/archive")
+async def teach_archive(context: WatcherContext, request: web.Request) -> object:
+    query = read_query(request, _ArchiveQuery)
+    with _scratch_folder() as folder, Files(context.watcher.medium) as finder:
+        path = Path(folder, "archive")
+        with path.open("wb") as file:
+            await save(chunks(request, MAX_UPLOAD_BYTES, request.content.readany), file)
+        classes, notes = await context.run_heavy(lambda: finder.dataset(path, name=query.name))
+        if query.preview:
+            named = {label: [file.name for file in files] for label, files in classes.items()}
+            return _layout_reply(named, notes)
+        if not classes:
+            raise InputError(f"{query.name} holds no classes; send it with a label, as a file.")
+        return await _teach(context, classes, {}, []) | {"notes": notes}
+
+
+def _layout_reply(classes: dict[str, list[str]], notes: list[str]) -> object:
+    listed = [{"label": label, "paths": paths} for label, paths in classes.items()]
+    return {"classes": listed, "notes": notes}
+
+
+async def _teach(
+    context: WatcherContext,
+    files: dict[str, list[File]],
+    names: dict[File, str],
+    problems: list[str],
+) -> dict[str, object]:
+    def note(file: File, error: InputError | None) -> None:
+        if error:
+            problems.append(str(error).replace(str(file), names.get(file, str(file))))
+
+    teach = partial(import_files, rotate=context.watcher.rotate, on_file=note)
+    counts = await context.run_heavy(lambda: teach(context.box, files))
     await asyncio.to_thread(context.watcher.refresh)
     return {
         "taught": sum(each.taught for each in counts.values()),
@@ -95,8 +153,7 @@ async def _receive(request: web.Request, folder: Path) -> list[_Upload]:
             raise InputError("The form holds a `label` field, then files, and nothing else.")
         else:
             name = part.filename.encode(errors="replace").decode()
-            path = folder / str(len(uploads)) / _name_on_disk(name)
-            path.parent.mkdir()
+            path = folder / f"{len(uploads)}{plain_suffix(name)}"
             with path.open("wb") as file:
                 await save(content, file)
             uploads.append(_Upload(label, name, path))
@@ -135,13 +192,17 @@ async def _read_label(content: AsyncIterator[bytes]) -> str:
     return check_label(text.decode(errors="surrogateescape"))
 
 
-def _name_on_disk(name: str) -> str:
-    """Only a plain suffix is kept: it tells videos and sidecars apart."""
-    return "upload" + "".join(re.findall(r"\.[A-Za-z0-9]{1,12}\Z", name))
-
-
-def _wanted(upload: _Upload, medium: Medium) -> Iterator[Path]:
-    """As in `teach`, only what lay in a folder is passed over for being of another kind."""
-    names = [name for name in re.split(r"[/\\]", upload.name) if name.strip(".")]
-    if not any(map(is_junk, names)):
-        yield from walk([upload.path.parent if len(names) > 1 else upload.path], medium)
+def _gather(uploads: list[_Upload], finder: Files) -> tuple[dict[str, list[File]], list[str]]:
+    """Each label's files, and what is wrong with any archives."""
+    files: dict[str, list[File]] = {}
+    problems = []
+    for label, name, path in uploads:
+        found = files.setdefault(label, [])
+        parts = [part for part in re.split(r"[/\\]", name) if part.strip(".")]
+        # As in `teach`, only what lay in a folder is passed over for being of another kind.
+        if is_wanted(parts, finder.medium) if len(parts) > 1 else not any(map(is_junk, parts)):
+            try:
+                found += finder.of_one_class(path, name)
+            except InputError as error:
+                problems.append(str(error))
+    return files, problems

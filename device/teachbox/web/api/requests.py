@@ -35,8 +35,8 @@ def reply(value: object, status: int = 200) -> web.Response:
     return web.Response(body=body, status=status, content_type="application/json")
 
 
-async def read_json(request: web.Request, kind: type[T]) -> T:
-    body = await read_body(request, MEGABYTE)
+async def read_json(request: web.Request, kind: type[T], limit: int = MEGABYTE) -> T:
+    body = await read_body(request, limit)
     try:
         return msgspec.json.decode(body or b"{}", type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
