@@ -53,7 +53,7 @@ def predates(db: sqlite3.Connection, label: str, stamp: str) -> bool:
     return found.fetchone() is not None
 
 
-def is_bound(db: sqlite3.Connection, label: str, prefix: str) -> bool:
+def is_bound(db: sqlite3.Connection, label: str, prefix: str = "") -> bool:
     found = db.execute(
         "SELECT 1 FROM bindings WHERE label = ? AND slot GLOB ?", [label, f"{prefix}*"]
     )

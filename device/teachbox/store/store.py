@@ -1,9 +1,6 @@
 """The examples that a store holds, and the edits that people make to them."""
 
-import secrets
-import sqlite3
 import threading
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -12,16 +9,15 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from msgspec.structs import replace
 
-from teachbox.core.kind import KINDS, Kind
-from teachbox.core.labels import check_label
+from teachbox.core.kind import Kind
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.core.region import WHOLE_FRAME, Region
-from teachbox.errors import EmptyStoreError, InputError, ModelError, StoreError
-from teachbox.store import journal, kinds, purge, regions, slots, undo
+from teachbox.errors import EmptyStoreError, ModelError, StoreError
+from teachbox.store import edits, journal, kinds, purge, regions, undo
 from teachbox.store.bindings import Bindings
-from teachbox.store.changeset import LAST_TIME, ExampleData, check_body, insert_body
 from teachbox.store.clock import Change, includes, latest_change
 from teachbox.store.database import SEGMENTS, Database
+from teachbox.store.edits import Selector
 from teachbox.store.journal import Action
 from teachbox.store.records import Burst, Edit, Example, Take
 from teachbox.store.settings import read_setting, write_setting
@@ -30,11 +26,6 @@ from teachbox.store.upgrade import format1_background
 if TYPE_CHECKING:
     from teachbox.store.codec import Codec
     from teachbox.store.snapshot import Snapshot
-
-Selector = Literal["label", "take", "id"]
-
-_NOUNS = {"label": "class", "take": "take", "id": "example"}
-_PARTS = {"label": "class", "take": "a take of", "id": "an example of"}
 
 
 class _Group(threading.local):
@@ -57,7 +48,8 @@ class Store:
         try:
             self.model = self._open(model)
             if self.database.is_outdated():
-                with suppress(StoreError), self.database.writing():  # or it is read as it is
+                # Any write upgrades it. If none is possible, it is read as it is.
+                with suppress(StoreError), self.database.writing():
                     pass
         except BaseException:
             self.close()
@@ -198,7 +190,7 @@ class Store:
         """Whether this class already holds that file."""
         label = self.database.spelling(label)
         with self.database.reading() as db:
-            return _has_source(db, label, source, region)
+            return edits.has_source(db, label, source, region)
 
     def region(self) -> Region:
         with self.database.connection() as db:
@@ -265,56 +257,20 @@ class Store:
 
         Its region becomes the store's with `keep_region`, or if the store has none yet.
         """
-        label = check_label(label)
-        take, taught, size = _new_id(), min(max(int(time.time()), 0), LAST_TIME), 0
         with self.editing() as action:
-            db = action.db
-            action.describe(f'teach "{label}"')
-            for burst in bursts:
-                if burst.source and _has_source(db, label, burst.source, region):
-                    continue
-                if not size:
-                    kinds.lapse_if_stale(action, label)
-                origin = (take, _new_id(), taught, str(region), burst.source)
-                for example in burst.examples:
-                    codes = self.codec.encode(example.vectors)
-                    self._insert(action, label, ExampleData(*origin, codes, example.media or b""))
-                    size += 1
-            if size and (keep_region or not regions.is_chosen(db)):
-                regions.choose(db, region)
-        return Take(take, label, size, taught, str(region)) if size else None
-
-    def _insert(self, action: Action, label: str, body: ExampleData) -> None:
-        check_body(body, self.codec.vector_size)
-        [(number,)] = action.db.execute(
-            "INSERT INTO examples (id, sequence, label, first_label, label_stamp, deleted,"
-            " deleted_stamp) VALUES (?1, ?2, ?3, ?3, ?4, 0, ?4) RETURNING number",
-            [_new_id(), action.change.sequence, label, action.change.stamp],
-        )
-        insert_body(action.db, number, body, self.codec.vector_size)
-        action.note_new(number, action.change.operation)
+            take = edits.teach(action, self.codec, label, bursts, region)
+            if take and (keep_region or not regions.is_chosen(action.db)):
+                regions.choose(action.db, region)
+        return take
 
     def add_class(self, label: str, slot: str | None = None) -> None:
         """Offer a class before it has any examples, and bind a slot to it."""
-        label = check_label(label)
         with self.editing() as action:
-            action.describe(f'add class "{label}"')
-            kinds.lapse_if_stale(action, label)
-            slots.offer(action.db, label)
-            if slot:
-                slots.write_slot(action.db, slot, slots.Slot(label, label))
+            edits.add_class(action, label, slot)
 
     def set_kind(self, label: str, kind: Kind) -> None:
-        label = check_label(label)
-        if kind not in KINDS:
-            raise InputError(f"A class is {' or '.join(KINDS)}, not {kind!r}.")
         with self.editing() as action:
-            action.describe(f'mark "{label}" as {kind}')
-            if not slots.class_exists(action.db, label):
-                if not slots.is_bound(action.db, label, slots.NAMED):
-                    raise InputError(f'There is no class "{label}".')
-                slots.offer(action.db, label)  # or the mark would be that of no class
-            kinds.set_kind(action, label, kind)
+            edits.mark(action, label, kind)
 
     def set_region(self, region: Region, *, instead_of: Region | None = None) -> None:
         """`instead_of` is one that stood in for the store's, and is what an undo goes back to."""
@@ -326,51 +282,20 @@ class Store:
 
     def rename(self, old: str, new: str) -> int:
         """Relabel a class, and count its examples. If `new` exists, it keeps its kind."""
-        old, new = check_label(old), check_label(new)
         with self.editing() as action:
-            db = action.db
-            numbers = _select(db, "label", old, required=not slots.is_bound(db, old, ""))
-            if new != old:
-                merging = slots.class_exists(db, new) or slots.is_bound(db, new, slots.NAMED)
-                words = f'merge "{old}" into' if merging else f'rename "{old}" to'
-                action.describe(f'{words} "{new}"')
-                kinds.lapse_if_stale(action, new)
-                if not merging:
-                    kinds.set_kind(action, new, kinds.kind_of(db, old))
-                action.relabel([(number, new, None) for number in numbers])
-                slots.move_slots(db, old, new, merging=merging)
-                kinds.lapse(action, old)
-        return len(numbers)
+            return edits.rename(action, old, new)
 
     def move(
         self, by: Literal["take", "id"], value: str, label: str, *, within: str | None = None
     ) -> int:
         """Give one take or example another label; only its part in the class `within`, if given."""
-        label = check_label(label)
         with self.editing() as action:
-            selected = _select(action.db, by, value, within)
-            action.describe(f'move {_in_words(by, selected)} to "{label}"')
-            kinds.lapse_if_stale(action, label)
-            action.relabel([(n, label, label) for n, old in selected.items() if old != label])
-            for source in set(selected.values()):
-                kinds.lapse(action, source)
-        return len(selected)
+            return edits.move(action, by, value, label, within)
 
     def forget(self, by: Selector, value: str, *, within: str | None = None) -> int:
         """Delete a class, take or example, until an undo brings it back or a purge erases it."""
-        value = check_label(value)
         with self.editing() as action:
-            offered = by == "label" and slots.is_bound(action.db, value, slots.ADDED)
-            selected = _select(action.db, by, value, within, required=not offered)
-            if offered:
-                action.describe(f'forget class "{value}"')
-                slots.withdraw_offer(action.db, value)
-            else:
-                action.describe(f"forget {_in_words(by, selected)}")
-            action.set_deleted(list(selected), True)
-            for source in {value} if offered else set(selected.values()):
-                kinds.lapse(action, source)
-        return len(selected)
+            return edits.forget(action, by, value, within)
 
     def undo(self, *, dry_run: bool = False) -> Edit:
         return self._reverse(redo=False, dry_run=dry_run)
@@ -414,36 +339,3 @@ class Store:
 def same_model(one: ModelIdentity, other: ModelIdentity) -> bool:
     """Whether they differ at most in name."""
     return replace(one, name=other.name) == other
-
-
-def _new_id() -> str:
-    return secrets.token_hex(16)
-
-
-def _select(
-    db: sqlite3.Connection,
-    by: Selector,
-    value: str,
-    within: str | None = None,
-    required: bool = True,
-) -> dict[int, str]:
-    """The examples' labels, by their numbers."""
-    rows = db.execute(
-        f"SELECT number, label FROM active WHERE {by} = ? AND label = coalesce(?, label)",
-        [check_label(value), within and check_label(within)],
-    ).fetchall()
-    if required and not rows:
-        raise InputError(f'There is no {_NOUNS[by]} "{value}".')
-    return dict(rows)
-
-
-def _in_words(by: Selector, selected: dict[int, str]) -> str:
-    return f'{_PARTS[by]} "{next(iter(selected.values()))}"'
-
-
-def _has_source(db: sqlite3.Connection, label: str, source: str, region: Region) -> bool:
-    found = db.execute(
-        "SELECT 1 FROM active WHERE source = ? AND +label = ? AND region = ?",  # + picks the index
-        [source, label, str(region)],
-    )
-    return found.fetchone() is not None
