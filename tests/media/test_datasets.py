@@ -133,6 +133,7 @@ def test_what_is_no_data_set_is_named():
     assert not Path("store").exists()
     assert "neither a folder nor a zip" in refusal("teach", "--folders", "set/1.jpg")
     assert "one for each class" in refusal("teach", "--folders", "set")
+    assert "other archives" in refusal("teach", "--folders", pack("a.tm", {"a-!-0.zip": ""}))
 
 
 def pack(name, members, method=zipfile.ZIP_DEFLATED):

@@ -295,6 +295,24 @@ def test_mp4_and_hls(options):
     assert np.abs(np.fft.rfft(sound)).argmax() == 440
 
 
+def test_a_frame_of_video_that_never_ends_is_given_up():
+    film("-an a.h264")
+
+    def answer(request):
+        request.reply(Path("a.h264").read_bytes(), kind="video/h264", length=False)
+        while True:
+            request.wfile.write(b"\1" * 2**16)
+
+    with camera(answer, timeout=15) as arrivals:
+        assert "over 32 MB" in next_arrival(arrivals, MissingFrame).reason
+
+
+def test_a_stream_of_other_pictures_is_named():
+    part = b"--edge\r\nContent-Type: image/png\r\n\r\n" + saved("PNG")
+    with camera(lambda request: request.reply(part, kind=MULTIPART)) as arrivals:
+        assert "streams PNG pictures" in next(arrivals).reason
+
+
 def test_live_hls_is_kept_while_its_next_segment_is_awaited():
     film("-hls_time 1 -hls_list_size 0 a.m3u8")
     began = None

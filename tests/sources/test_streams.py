@@ -218,6 +218,8 @@ def test_a_mistyped_address_is_refused_without_being_quoted(spec):
         ("rtsp://me:a%40b%@cam", "rtsp://me:a%40b%25@cam"),
         ("http://cam:81/v?pwd=a@b", "http://cam:81/v?pwd=a@b"),
         ("http://cam/v?pwd=a#b é%", "http://cam/v?pwd=a%23b%20%C3%A9%25"),
+        ("http://cam/stream#top", "http://cam/stream"),
+        ("rtsp://home/me:%E9@cam/live", "rtsp://home%2Fme:%E9@cam/live"),
         ("rtsp://10.0.0.2:554/me/a@b/live", "rtsp://10.0.0.2:554/me/a@b/live"),
     ],
 )

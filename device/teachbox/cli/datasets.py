@@ -18,7 +18,7 @@ def labelled_files(finder: "Files", path: Path, purpose: "Purpose") -> "dict[str
     if not classes:
         raise InputError(
             f"No {finder.medium} files were found in sub-folders of {path}; it needs one for each "
-            "class."
+            "class. For a single class, use `teachbox teach LABEL PATH`."
         )
     for note in notes:
         print(note, file=sys.stderr)  # a progress bar makes room for this, but not for click

@@ -54,6 +54,11 @@ class Files(ExitStack):
         layout = read_layout(
             files, lambda name: _read_text(files[name]), self.medium, purpose, packed=packed
         )
+        if packed and not layout.classes and any(each.endswith(".zip") for each in files):
+            raise InputError(
+                f"{name or path} holds other archives, as a Teachable Machine sound project does; "
+                "unpack it, and teach each of them under its label."
+            )
         classes = {label: [files[each] for each in its] for label, its in layout.classes.items()}
         return Dataset(classes, layout.notes)
 

@@ -1,55 +1,21 @@
 """Pictures in any form to upright sRGB arrays, and those to a model's size."""
 
 import io
-import math
 import os
-import warnings
-from collections.abc import Callable
-from contextlib import closing
-from functools import cache
 from pathlib import Path
-from typing import IO, Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
-from PIL.ImageFile import ImageFile
-from PIL.JpegImagePlugin import JpegImageFile
+from PIL import Image
 
 from teachbox.core.arrays import Picture
 from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.errors import InputError
-from teachbox.media import memory
-from teachbox.media.colour import array_to_rgb, image_to_rgb
-from teachbox.media.kinds import HEAD_BYTES, WEBP, kind_of, why_unreadable
+from teachbox.media.colour import array_to_rgb
+from teachbox.media.stills import MAX_PIXELS, as_shown, read_still
 
 Size: TypeAlias = tuple[int, int]  # width, height
-
-MAX_PIXELS = 110_000_000
-MAX_SIDE = 65_535  # as for a JPEG; each row and column costs memory of its own
-
-# Not all that Pillow knows: some of its formats are read by running other programs.
-_FORMATS = ("JPEG", "PNG", "HEIF", "GIF", "BMP", "PPM", "WEBP", "TIFF", "AVIF", "JPEG2000")
-_WANTED = "a JPEG, PNG, HEIC, WebP, AVIF, GIF, BMP or TIFF picture"
-# What each decoder holds for a pixel, beside the picture itself, as measured.
-_DECODER_BYTES = {"HEIF": 4, "TIFF": 7, "AVIF": 10, "WEBP": 13, "JPEG2000": 16}
-_KEPT_BYTES = 14  # for a pixel of the result, on its way to an upright array
-_LEAST_KEPT_BYTES = 10 * memory.MEGABYTE
-_LEAST_ROWS = 0.95
-# A reduced picture keeps this much more detail than is asked for, so that the final resize decides
-# how sharp the result is, as it does for a camera.
-_SPARE_DETAIL = 1.5
-_BLOCK_BYTES = 2**22  # a photo in one go, since the decoder waits for the GIL between blocks
-_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-_SIDEWAYS = (5, 6, 7, 8)
 
 
 def load_picture(
@@ -66,10 +32,10 @@ def load_picture(
     try:
         if isinstance(item, Image.Image):
             item.load()
-            return _shown(item)
+            return as_shown(item)
         if isinstance(item, bytes):
-            return _read(lambda: io.BytesIO(item), region, size)
-        return _read(lambda: Path(item).open("rb"), region, size)
+            return read_still(lambda: io.BytesIO(item), region, size)
+        return read_still(lambda: Path(item).open("rb"), region, size)
     except InputError as error:
         trouble = str(error)
     except Image.DecompressionBombError:
@@ -98,125 +64,3 @@ def encode_jpeg(picture: Picture, quality: int = 85) -> bytes:
     file = io.BytesIO()
     Image.fromarray(picture).save(file, "JPEG", quality=quality)
     return file.getvalue()
-
-
-@cache
-def _prepare_pillow() -> None:
-    from pillow_heif import register_heif_opener
-
-    register_heif_opener(depth_images=False, aux_images=False)
-    # The C library would keep smaller blocks, once freed, for the thread that used them.
-    Image.core.set_block_size(2**26)  # type: ignore[attr-defined]
-    # Odd metadata and large sizes are dealt with here; Pillow's remarks on them would be printed.
-    warnings.filterwarnings("ignore", module=r"PIL\.")
-
-
-def _read(open_file: Callable[[], IO[bytes]], region: Region, size: Size | None) -> Picture:
-    with open_file() as file:
-        head, file_bytes = file.read(HEAD_BYTES), file.seek(0, os.SEEK_END)
-    allowance = memory.allowance(file_bytes)
-    if file_bytes > allowance // 2:  # some decoders begin by reading all of it
-        raise InputError(f"it is over the limit of {allowance // 2 // memory.MEGABYTE:,} MB.")
-    if kind_of(head) is WEBP:  # which takes its memory as it is opened
-        memory.check_cost(*_webp_size(head), 4 + _DECODER_BYTES["WEBP"], allowance)
-    try:
-        with open_file() as file:
-            return _decode(file, region, size, allowance)
-    except (InputError, MemoryError, Image.DecompressionBombError):
-        raise
-    except Exception:  # decoders raise nearly anything on damaged files
-        pass
-    from teachbox.media.salvage import salvage  # loads FFmpeg
-
-    with memory.reserved(memory.BUDGET), open_file() as file:
-        if (image := salvage(file)) is None:
-            raise InputError(f"{why_unreadable(head, _WANTED, ('still',))}.")
-        return _shown(image)
-
-
-def _webp_size(head: bytes) -> Size:
-    def bits(offset: int, skip: int, count: int) -> int:
-        return int.from_bytes(head[offset : offset + 4], "little") >> skip & (1 << count) - 1
-
-    match head[12:16]:
-        case b"VP8X":
-            return bits(24, 0, 24) + 1, bits(27, 0, 24) + 1
-        case b"VP8L":
-            return bits(21, 0, 14) + 1, bits(21, 14, 14) + 1
-    return bits(26, 0, 14), bits(28, 0, 14)
-
-
-def _decode(file: IO[bytes], region: Region, size: Size | None, allowance: int) -> Picture:
-    _prepare_pillow()
-    image = Image.open(file, formats=_FORMATS)
-    if image.width * image.height > MAX_PIXELS:
-        raise Image.DecompressionBombError
-    if max(image.size) > MAX_SIDE:
-        raise InputError(f"a side of it is over the limit of {MAX_SIDE:,} pixels.")
-    image.decodermaxblock = _BLOCK_BYTES
-    stored = image.size
-    width, height = wanted = _detail(image, region, size, allowance)
-    image.draft(None, wanted)
-    cost = _decoding_cost(image, stored)
-    memory.check_cost(*stored, cost / math.prod(stored), allowance - _LEAST_KEPT_BYTES)
-    pixels = image.width * image.height
-    shrink = max(
-        min(image.width // width, image.height // height),
-        math.ceil(math.sqrt(pixels * _KEPT_BYTES / (allowance - cost))),
-    )
-    with memory.reserved(cost + pixels * _KEPT_BYTES // shrink**2), closing(image):
-        _load(image)
-        return _shown(image, shrink)
-
-
-def _detail(image: Image.Image, region: Region, size: Size | None, allowance: int) -> Size:
-    """The size that is enough. Without a model's, that is all of it, as far as memory allows."""
-    if size is None:
-        whole = image.width * image.height * (4 + _KEPT_BYTES)
-        shrink = 2 ** max(0, math.ceil(math.log(whole / allowance, 4)))
-        return max(1, image.width // shrink), max(1, image.height // shrink)
-    width = math.ceil(_SPARE_DETAIL * size[0] / region.width)
-    height = math.ceil(_SPARE_DETAIL * size[1] / region.height)
-    # Only a JPEG is reduced as it is decoded. To find a PNG's orientation would decode it now.
-    sideways = (image.format != "PNG" or "exif" in image.info) and _orientation(image) in _SIDEWAYS
-    return (height, width) if sideways else (width, height)
-
-
-def _decoding_cost(image: Image.Image, stored: Size) -> int:
-    """In bytes, at its peak."""
-    depth = 1 if image.mode in ("1", "L", "P") else 2 if image.mode.startswith("I;16") else 4
-    extra = _DECODER_BYTES.get(image.format or "", 0) + 16 * (image.mode == "F")
-    cost = image.width * image.height * (depth + extra)
-    if isinstance(image, JpegImageFile) and image.info.get("progressive"):
-        # Two bytes for each sample of the whole picture are held until the last scan.
-        samples = [across * down for _, across, down, _ in image.layer]
-        cost += 2 * math.prod(stored) * sum(samples) // max(samples)
-    return cost
-
-
-def _load(image: Image.Image) -> None:
-    """A picture that lacks only its last few rows is as good as whole."""
-    # Where rows come in order, the ones that never came are left as zeros.
-    in_order = image.format in ("JPEG", "MPO", "PNG", "BMP", "PPM")
-    try:
-        image.load()
-    except OSError:
-        if not in_order or image.info.get("interlace"):
-            raise
-        _, top, _, bottom = image.im.getbbox(False) or (0, 0, 0, 0)
-        if bottom - top < _LEAST_ROWS * image.height:
-            raise
-        cast(ImageFile, image).tile = []
-
-
-def _shown(image: Image.Image, shrink: int = 1) -> Picture:
-    upright = _UPRIGHT.get(_orientation(image))  # once loaded: some formats turn as they load
-    image = image_to_rgb(image, shrink)
-    return array_to_rgb(np.asarray(image if upright is None else image.transpose(upright)))
-
-
-def _orientation(image: Image.Image) -> int:
-    try:
-        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except Exception:  # viewers show a picture whose metadata is damaged
-        return 1

@@ -37,7 +37,7 @@ _SIGNATURES = {
     rb"RIFF....WAVE|fLaC|ID3|....ftypM4A |FORM....AIF": Kind("a sound", "sound"),
     _VIDEO_STARTS: Kind("a video", "video"),
     rb"PK(\x03\x04|\x05\x06)": ZIP,
-    rb"7z\xbc\xaf|Rar!|\x1f\x8b\x08|\xfd7zXZ|BZh\d1AY": Kind("an archive, but no zip", "other"),
+    rb"7z\xbc\xaf|Rar!|\x1f\x8b\x08|\xfd7zXZ|BZh\d1AY": Kind("a tar, 7z or RAR archive", "other"),
     rb"%PDF": Kind("a PDF document", "other"),
     rb"(\xef\xbb\xbf)?#EXTM3U": HLS,
     rb"(?i:[^<]{0,8}(<[?!].*)?<svg)": Kind("an SVG drawing", "other"),

@@ -9,25 +9,24 @@ from typing import IO
 import av
 from PIL import Image
 
-from teachbox.media.memory import BUDGET
-
 _FORMATS = (
     "bmp_pipe,dds_pipe,dpx_pipe,exr_pipe,ico,jpeg_pipe,pam_pipe,pcx_pipe,png_pipe,"
     "psd_pipe,qoi_pipe,sgi_pipe,sunrast_pipe,tiff_pipe,webp_pipe,xpm_pipe"
 )
-_OPTIONS = {"max_pixels": str(BUDGET // 16), "err_detect": "explode"}
+_BYTES_PER_PIXEL = 14
 _JPEG_START = b"\xff\xd8\xff"
 _MOST_LEAD = 64  # bytes before a JPEG, such as the blank line that a script printed
 
 
-def salvage(file: IO[bytes]) -> Image.Image | None:
+def salvage(file: IO[bytes], most_bytes: int) -> Image.Image | None:
     is_jpeg = _JPEG_START in file.read(_MOST_LEAD)
     file.seek(0)
-    options = {"format_whitelist": _FORMATS, **_OPTIONS}
+    decoding = {"max_pixels": str(most_bytes // _BYTES_PER_PIXEL), "err_detect": "explode"}
+    options = {"format_whitelist": _FORMATS, **decoding}
     try:
         with av.open(file, "r", "jpeg_pipe" if is_jpeg else None, options) as container:
             stream = container.streams.video[0]
-            stream.codec_context.options = dict(_OPTIONS)
+            stream.codec_context.options = decoding
             frame = next(container.decode(stream))
             image = Image.fromarray(frame.to_ndarray(format="rgba"))
     except (av.FFmpegError, IndexError, StopIteration):

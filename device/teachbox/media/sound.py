@@ -21,6 +21,7 @@ MIN_RATE, MAX_RATE = 1_000, 768_000
 MAX_CHANNELS = 64
 CLIP_TYPE = "audio/mpeg"
 
+_MOST_GATHERED = 2**20  # samples; a second of every channel at the top rate would be 400 MB
 _CLIP_BIT_RATE = 48_000
 
 
@@ -49,7 +50,7 @@ def read_sound(file: str | os.PathLike[str] | bytes) -> Iterator[Sound]:
 
 
 def decode(stream: Stream | None, packets: Iterable[Packet], seconds: float) -> Iterator[Sound]:
-    """A sound track, in blocks of at least this length but for the last."""
+    """A sound track, in blocks of about this length."""
     if not isinstance(stream, av.AudioStream) or not stream.codec_context:
         raise InputError("it has no sound track that can be decoded.")
     resampler = None
@@ -132,7 +133,7 @@ def _gathered(
             held, length = [], 0
         held.append(samples)
         length, held_rate = length + len(samples), rate
-        if length >= seconds * rate:
+        if length >= seconds * rate or length * samples.shape[1] >= _MOST_GATHERED:
             yield np.concatenate(held), rate
             held, length = [], 0
     if held:

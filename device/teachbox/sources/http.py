@@ -1,5 +1,6 @@
 """Cameras over HTTP: snapshots and MJPEG. Other streams are handed on."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -76,6 +77,8 @@ def _pictures(client: Client, reply: Reply, rotation: int) -> Iterator[Capture]:
             raise InputError(client.trouble or str(error).partition(": ")[2]) from None
         yield turn(picture, rotation)
         return
+    if other := re.search(rb"(?i)content-type: *image/(png|webp|gif|bmp)", reply.head()):
+        raise InputError(f"it streams {other[1].decode().upper()} pictures; set it to JPEG.")
     decoder = LazyDecoder(av.CodecContext.create("mjpeg", "r"), rotation)
     packet = None
     for data in jpegs.split_jpegs(reply.chunks()):

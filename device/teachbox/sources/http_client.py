@@ -96,7 +96,9 @@ class Client(requests.Session):
             if "digest" in response.headers.get("WWW-Authenticate", "").lower():
                 self._login = HTTPDigestAuth(*login)
             else:
-                self._login = HTTPBasicAuth(*(part.encode() for part in login))
+                self._login = HTTPBasicAuth(
+                    *(part.encode(errors="surrogateescape") for part in login)
+                )
             response = get()
         return response
 

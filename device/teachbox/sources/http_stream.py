@@ -35,6 +35,8 @@ def stream_captures(client: Client, reply: Reply, track: Track) -> Captures:
     pace = _Pace()
 
     def on_packet(packet: Packet) -> None:
+        if client.exhausted or (client.trouble and not is_playlist):
+            raise InputError(client.trouble)  # the packet is what FFmpeg had when reading ended
         if is_playlist or reply.length is not None:
             pace.wait_for(packet)
         client.progress()

@@ -15,7 +15,7 @@ from teachbox.core.arrays import Picture
 from teachbox.errors import InputError
 from teachbox.media.containers import Packet
 from teachbox.media.images import turn
-from teachbox.media.memory import machine_share
+from teachbox.media.memory import MAX_PACKET_BYTES, machine_share
 from teachbox.media.video import Converter, check_size, decoder_options
 from teachbox.sources.reconnecting import Capture
 
@@ -76,10 +76,12 @@ class LazyDecoder:
         # Packets from one key frame up to the next: those coming in, and those being decoded.
         self._receiving: deque[Packet] = deque(maxlen=_MOST_WAITING)
         self._decoding = self._receiving
+        self._received = 0  # bytes, since the key frame
 
     def receive(self, packet: Packet) -> Capture:
-        if packet.is_keyframe:
-            self._receiving = deque(maxlen=_MOST_WAITING)
+        if packet.is_keyframe or self._received > MAX_PACKET_BYTES:
+            self._receiving, self._received = deque(maxlen=_MOST_WAITING), 0
+        self._received += packet.size
         copy: Packet = av.Packet(packet.size)  # a webcam's packet is the driver's memory, on loan
         memoryview(copy)[:] = memoryview(packet)
         self._receiving.append(copy)

@@ -1,6 +1,7 @@
 """Stream addresses, whose logins people type as they are, and which must show nowhere."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -17,7 +18,8 @@ _ADDRESS = re.compile(
     re.IGNORECASE,
 )
 _WITHOUT_LOGIN = re.compile(
-    rf"(?P<scheme>[a-z]+)://(?P<login>)(?=[\w.-]+/|[0-9]+(?:\.[0-9]+){{3}}:){_HOST}(?P<rest>/.*)",
+    rf"(?P<scheme>[a-z]+)://(?P<login>)(?=[\w.-]+/|[0-9]+(?:\.[0-9]+){{3}}:){_HOST}"
+    r"(?![^@]*:[^@]*@)(?P<rest>/.*)",
     re.IGNORECASE,
 )
 _MAY_HOLD_SECRET = re.compile(
@@ -28,6 +30,7 @@ _MAY_HOLD_SECRET = re.compile(
 )
 # A parameter's value, which runs on over any & that starts no other parameter.
 _PASSWORD = re.compile(r"([?&;/_]\w*(?:pas|pwd|pw)\w*=)(.*?)(?=[&_][a-z]\w*=|$)", re.IGNORECASE)
+_UNSAFE_IN_LOGIN = re.compile(r"[\0- #%/?@\udc80-\udcff]")
 _PLAIN = "!$&'()*+,;=:~"  # what means the same in an address whether it is escaped or not
 
 
@@ -54,7 +57,8 @@ class Address(NamedTuple):
         if not self.login:
             return self.url
         # Little is escaped, because FFmpeg cuts a login off at 127 characters.
-        login = re.sub(r"[\0- #%/?@]", lambda found: quote(found[0], safe=""), ":".join(self.login))
+        escape = partial(quote, safe="", errors="surrogateescape")
+        login = _UNSAFE_IN_LOGIN.sub(lambda found: escape(found[0]), ":".join(self.login))
         return f"{self.scheme}://{login}@{self.host}{self.rest}"
 
 
@@ -87,16 +91,26 @@ def meanings(spec: str) -> list[Address]:
     scheme, host, rest = parts["scheme"].lower(), parts["host"], parts["rest"] or ""
     user, _, password = (parts["login"] or "").partition(":")
     typed = (user, password) if parts["login"] else None
-    login = typed and (unquote(user), unquote(password))
+    login = typed and (_unescaped(user), _unescaped(password))
     literal = _PASSWORD.sub(lambda found: found[1] + quote(found[2], safe=""), rest)
     # FFmpeg sends an RTSP path as it is, and many cameras compare it as it is.
-    usual = rest.replace(" ", "%20") if scheme.startswith("rtsp") else _escaped(rest)
+    usual = rest.replace(" ", "%20") if scheme.startswith("rtsp") else _escaped(_sent_part(rest))
     both = Address(scheme, host, usual, login), Address(scheme, host, _escaped(literal), typed)
     return list(dict.fromkeys(both))
 
 
 def _parse(spec: str) -> re.Match[str] | None:
     return _WITHOUT_LOGIN.fullmatch(spec.strip()) or _ADDRESS.fullmatch(spec.strip())
+
+
+def _unescaped(text: str) -> str:
+    return unquote(text, errors="surrogateescape")  # a password need not be UTF-8
+
+
+def _sent_part(rest: str) -> str:
+    """A # starts a fragment, which is not for the camera, unless it is in a parameter's value."""
+    before, _, _ = rest.partition("#")
+    return rest if "=" in before else before
 
 
 def _escaped(rest: str) -> str:
