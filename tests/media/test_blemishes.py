@@ -1,8 +1,10 @@
 """Files that other programs read in spite of a fault, and files that they can't."""
 
 import io
+import os
 import struct
 import subprocess
+import threading
 import zipfile
 import zlib
 from pathlib import Path
@@ -138,3 +140,24 @@ def test_unrelated_channels_are_averaged():
     channels = np.random.default_rng(0).normal(0, 0.1, (48_000, 2))
     mono = np.concatenate(list(convert_array(channels)))
     np.testing.assert_allclose(mono, channels.mean(axis=1), atol=1e-6)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs pipes")
+def test_a_picture_and_a_sound_can_come_through_a_pipe():
+    def piped(name, content):
+        os.mkfifo(name)
+        threading.Thread(target=Path(name).write_bytes, args=[content], daemon=True).start()
+        return name
+
+    [frame] = picture_frames(piped("picture", saved("JPEG")))
+    assert_quarters(frame.data)
+    wav = save_wav(Path("a.wav"), TONE).read_bytes()
+    assert_holds_the_tone(read(piped("sound", wav)), len(TONE))
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.mp3", "a.m4a"])
+def test_an_empty_recording_is_called_that(name, capfd):
+    Path(name).touch()
+    with pytest.raises(InputError, match="it is empty"):
+        read(name)
+    assert not capfd.readouterr().err

@@ -36,13 +36,19 @@ class _MeteredFile:
 
     def __init__(self, file: IO[bytes], name: str) -> None:
         self.name = name  # some formats are told by their suffix
-        self.seek, self.tell = file.seek, file.tell
+        self.seekable, self.tell = file.seekable, file.tell
         self.since_packet = 0
         self._file = file
 
     @property
     def overlong(self) -> bool:
         return self.since_packet > 2 * MAX_PACKET_BYTES  # probing reads several at once
+
+    def seek(self, offset: int, whence: int) -> int:
+        try:
+            return self._file.seek(offset, whence)
+        except (OSError, OverflowError, ValueError):  # a damaged file points anywhere
+            return -1
 
     def read(self, size: int) -> bytes:
         data = b"" if self.overlong else self._file.read(size)
@@ -58,9 +64,9 @@ def open_track(
     name = "The file" if isinstance(file, bytes) else os.fspath(file)
     options = {"format_whitelist": FORMATS, **options}
     try:
-        with io.BytesIO(file) if isinstance(file, bytes) else Path(file).open("rb") as opened:
-            head = opened.read(HEAD_BYTES)
-            opened.seek(0)
+        raw = io.BytesIO(file) if isinstance(file, bytes) else io.FileIO(file)
+        with io.BufferedReader(raw) as opened:
+            head = opened.peek()[:HEAD_BYTES]  # it may be a pipe
             metered = _MeteredFile(opened, Path(name).suffix.encode("ascii", "ignore").decode())
             with av.open(metered, "r", options=options, metadata_errors="replace") as container:
                 stream = container.streams.best(kind)

@@ -14,10 +14,11 @@ import msgspec
 from teachbox.core.labels import check_label
 from teachbox.core.model_identity import Medium
 from teachbox.errors import InputError
-from teachbox.media.walk import LABEL_FILE, is_junk, is_wanted, natural_order
+from teachbox.media.walk import LABEL_FILE, is_wanted, natural_order
 from teachbox.util.plural import counted
 
 EDGE_IMPULSE_FILE = "info.labels"
+MAX_DEPTH = 50
 
 Purpose: TypeAlias = Literal["teach", "test"]
 _Split: TypeAlias = Literal["train", "valid", "test"]
@@ -87,10 +88,10 @@ def read_layout(
     `packed` is for an archive or a drop, whose names may all start with the data set's own folder.
     """
     paths = [tuple(name.split("/")) for name in names]
+    if max(map(len, paths), default=0) > MAX_DEPTH:
+        raise InputError(f"A data set's folders may be at most {MAX_DEPTH} deep.")
     paths.sort(key=lambda path: list(map(natural_order, path)))
-    reader = _Reader(
-        {path for path in paths if not any(map(is_junk, path[:-1]))}, read_text, purpose
-    )
+    reader = _Reader(set(paths), read_text, purpose)
     root = _Folder((), [path for path in paths if is_wanted(path, medium)])
     if packed and not root.loose() and len(tops := root.children()) == 1:
         [top] = tops
@@ -162,8 +163,9 @@ class _Reader:
         several = len({split for split, _ in parts}) > 1
         if several and len(parts) == len(children):
             return parts
-        holds_classes = any(len(child.children()) > 1 for _, child in parts)
-        if holds_classes and (several or not all(child.children() for child in children)):
+        nested = {split for split, child in parts if len(child.children()) > 1}
+        beside_flat = "train" in nested and not all(child.children() for child in children)
+        if (several and nested) or beside_flat:
             names = _listed(_shown(child.path) for child in children)
             raise InputError(
                 f"It is unclear whether {names} are classes, or parts of a data set; give the one "
@@ -188,7 +190,7 @@ class _Reader:
             )
         used = _listed(name for name, split in named.items() if split == chosen)
         others = _listed(name for name, split in named.items() if split != chosen)
-        why = ", which `teachbox evaluate` can test with" if self._purpose == "teach" else ""
+        why = ", kept back for testing" if self._purpose == "teach" else ""
         self.layout.notes.append(f"Of the data set's parts, {used} is used, and not {others}{why}.")
         return chosen
 

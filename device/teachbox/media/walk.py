@@ -67,7 +67,7 @@ def is_junk(name: str) -> bool:
 
 def natural_order(name: str) -> tuple[list[str | int], str]:
     """A sort key that puts 2.jpg before 10.jpg."""
-    parts = re.split(r"([0-9]+)", name.casefold())
+    parts = re.split(r"([0-9]{1,30})", name.casefold())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
 
 

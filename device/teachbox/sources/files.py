@@ -9,6 +9,7 @@ from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.errors import InputError
 from teachbox.media.images import Size, load_picture
 from teachbox.media.kinds import HEAD_BYTES, JPEG, kind_of
+from teachbox.media.memory import BUDGET
 from teachbox.media.walk import VIDEOS
 from teachbox.sources.base import Frame, MissingFrame
 
@@ -18,6 +19,10 @@ def picture_frames(
 ) -> Iterator[Frame]:
     """The one frame of a still, or all those of a video."""
     name = None if isinstance(file, bytes) else os.fspath(file)
+    with suppress(OSError):  # the decoder will say what is wrong
+        if name and Path(name).is_fifo():  # it can be read only once
+            with Path(name).open("rb") as pipe:
+                file = pipe.read(BUDGET)
     if not _is_video(file):
         yield Frame(load_picture(file, region, size), 0.0, name, continues=False)
         return
@@ -34,7 +39,7 @@ def _is_video(file: str | os.PathLike[str] | bytes) -> bool:
         kind = kind_of(file[:HEAD_BYTES])
         return kind is None or kind.family == "video"
     kind = None
-    with suppress(OSError), Path(file).open("rb") as opened:  # the decoder will say what is wrong
+    with suppress(OSError), Path(file).open("rb") as opened:
         kind = kind_of(opened.read(HEAD_BYTES))
     if kind and kind is not JPEG:
         return kind.family == "video"
