@@ -5,6 +5,7 @@ import struct
 import subprocess
 import sys
 import zlib
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,9 @@ from PIL import Image
 from teachbox.media import memory
 from teachbox.media.colour import image_to_rgb
 from teachbox.media.images import encode_jpeg
+from teachbox.media.video import read_video
+from teachbox.util.parallel import map_in_parallel
+from tests.sources.scenes import write_video
 from tools.kit.colour_card import quarters
 
 CAPPED = """
@@ -90,6 +94,16 @@ def test_large_pictures_take_turns_and_are_reduced_to_fit(size):
     Image.new("RGB", (4000, 3000)).save("large.webp", method=0)
     names = ["large.jpg", "large.webp", *[flat_png("clear.png", 8000, 6000, channels=4)] * 3]
     assert under_a_cap(*names, size=size) == ["read"] * len(names)
+
+
+def test_videos_take_turns_where_memory_is_short(monkeypatch):
+    monkeypatch.setattr("teachbox.media.video.machine_share", lambda: 1)
+    monkeypatch.setattr("teachbox.util.parallel.core_count", lambda: 4)
+    video, order = write_video(Path("a.mp4"), [quarters()] * 20), []
+    paused = read_video(video)
+    next(paused)
+    map_in_parallel(lambda n: [order.append(n) for _ in read_video(video)], range(4))
+    assert [len(list(run)) for _, run in groupby(order)] == [20] * 4
 
 
 def test_only_a_large_file_may_take_more_and_only_where_there_is_more(monkeypatch):

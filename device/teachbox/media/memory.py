@@ -8,13 +8,10 @@ from functools import cache
 from teachbox.errors import InputError
 
 MEGABYTE = 10**6
-BUDGET = 220 * MEGABYTE  # for all threads together
+BUDGET = 220 * MEGABYTE
 MAX_PACKET_BYTES = 32 * MEGABYTE  # of one compressed frame; a decoder waits for its end in memory
 
 _MOST_GROWTH = 200  # a real photo is within this many times its file's size once decoded
-
-_freed = threading.Condition()
-_in_use = 0
 
 
 def allowance(file_bytes: int) -> int:
@@ -40,16 +37,22 @@ def check_cost(width: int, height: int, bytes_per_pixel: float, most: int) -> No
         )
 
 
-@contextmanager
-def reserved(cost: int) -> Iterator[None]:
-    """Wait until the cost fits in the budget. One that never will has it all to itself."""
-    global _in_use
-    with _freed:
-        _freed.wait_for(lambda: not _in_use or _in_use + cost <= BUDGET)
-        _in_use += cost
-    try:
-        yield
-    finally:
-        with _freed:
-            _in_use -= cost
-            _freed.notify_all()
+class Pool:
+    """Memory that threads take turns with."""
+
+    def __init__(self) -> None:
+        self._freed = threading.Condition()
+        self._in_use = 0
+
+    @contextmanager
+    def reserved(self, cost: int, size: int) -> Iterator[None]:
+        """Wait until the cost fits in a pool of this size. One that never will has all of it."""
+        with self._freed:
+            self._freed.wait_for(lambda: not self._in_use or self._in_use + cost <= size)
+            self._in_use += cost
+        try:
+            yield
+        finally:
+            with self._freed:
+                self._in_use -= cost
+                self._freed.notify_all()

@@ -48,6 +48,8 @@ _UPRIGHT = {
 }
 _SIDEWAYS = (5, 6, 7, 8)
 
+_pool = memory.Pool()
+
 
 def read_still(open_file: Callable[[], IO[bytes]], region: Region, size: _Size | None) -> Picture:
     """Raises InputError with only the cause, for the caller to name the file."""
@@ -67,7 +69,7 @@ def read_still(open_file: Callable[[], IO[bytes]], region: Region, size: _Size |
         pass
     from teachbox.media.salvage import salvage  # loads FFmpeg
 
-    with memory.reserved(memory.BUDGET), open_file() as file:
+    with _pool.reserved(memory.BUDGET, memory.BUDGET), open_file() as file:
         image = salvage(file, allowance)
         if image is None or max(image.size) > MAX_SIDE:
             raise InputError(f"{why_unreadable(head, _WANTED, ('still',))}.")
@@ -122,7 +124,8 @@ def _decode(file: IO[bytes], region: Region, size: _Size | None, allowance: int)
         min(image.width // width, image.height // height),
         math.ceil(math.sqrt(pixels * _KEPT_BYTES / (allowance - cost))),
     )
-    with memory.reserved(cost + pixels * _KEPT_BYTES // shrink**2), closing(image):
+    cost += pixels * _KEPT_BYTES // shrink**2
+    with _pool.reserved(cost, memory.BUDGET), closing(image):
         _load(image)
         return as_shown(image, shrink)
 

@@ -1,7 +1,7 @@
 """Video files, and decoded video frames, to pictures."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import av
@@ -13,13 +13,16 @@ from teachbox.core.arrays import Picture
 from teachbox.errors import InputError
 from teachbox.media.containers import Packet, open_track
 from teachbox.media.images import turn
-from teachbox.media.memory import allowance, check_cost
+from teachbox.media.memory import Pool, allowance, check_cost, machine_share
+from teachbox.util.parallel import in_batch
 
 MAX_FRAME_PIXELS = 8192 * 4352  # 8K
 
 _BYTES_PER_PIXEL = 20  # a few reference frames, and the picture in RGB
 _MOST_THREADED_PIXELS = 1920 * 1088  # each thread holds frames of its own
 _ASSUMED_STEP = 1 / 30  # seconds, where a file has no times or has them out of order
+
+_pool = Pool()
 
 
 class Converter:
@@ -74,8 +77,13 @@ def _decode(
         return
     check_size(stream.codec_context, most_bytes)
     stream.codec_context.options = decoder_options(most_bytes)
-    if stream.width * stream.height <= _MOST_THREADED_PIXELS:
+    pixels = stream.width * stream.height
+    cost = pixels * _BYTES_PER_PIXEL
+    if pixels <= _MOST_THREADED_PIXELS:
+        cost *= 2
         stream.thread_type = "AUTO"  # the next frames are decoded while this one is looked at
-    for packet in packets:
-        with suppress(av.FFmpegError):
-            yield from stream.decode(packet)
+    # Any other reader may pause for ever between two frames, so nothing may wait for it.
+    with _pool.reserved(cost, machine_share()) if in_batch() else nullcontext():
+        for packet in packets:
+            with suppress(av.FFmpegError):
+                yield from stream.decode(packet)

@@ -1,6 +1,7 @@
 """Work spread over all cores. Decoders and networks release the GIL, so threads are enough."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,10 +12,16 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MAX_THREADS = 8  # each holds a decoded photo and a copy of the network
+_THREAD_NAME = "teachbox-batch"
 
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_batch() -> bool:
+    """Whether this thread is one of `in_parallel`'s, which finish each item whatever others do."""
+    return threading.current_thread().name.startswith(_THREAD_NAME)
 
 
 def in_parallel(
@@ -22,7 +29,7 @@ def in_parallel(
 ) -> Generator[tuple[T, Future[R]], None, None]:
     """Each item with its outcome, in order, reading only a few items ahead."""
     threads = min(core_count(), _MAX_THREADS)
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="teachbox-batch")
+    pool = ThreadPoolExecutor(threads, thread_name_prefix=_THREAD_NAME)
     ahead: deque[tuple[T, Future[R]]] = deque()
     try:
         for item in items:
