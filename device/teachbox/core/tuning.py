@@ -25,7 +25,7 @@ class Tuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A manifest's [tuning] table. It is no part of the fingerprint, so it may be improved."""
 
     # These four are similarities, as correlations. Where one is None, the store decides.
-    # A query is unknown if it is less similar to its class, by the margin, than the class's
+    # A sound is unknown if it is less similar to its class, by the margin, than the class's
     # examples are to each other. That limit is kept between the floor and the ceiling.
     unknown_margin: Annotated[float, msgspec.Meta(ge=0.01, le=1)] | None = None
     unknown_floor: Share | None = None
@@ -33,4 +33,5 @@ class Tuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     copy_likeness: Share | None = None  # examples more alike than this are one observation
     temperature: Positive = 1.0  # raise it if confidence runs too high with few examples
     cells: Cells | None = None
+    combiner: str | None = None  # for pictures: a file of fitted weights, beside the manifest
     pause: Positive = 2.0  # seconds of quiet after which the same sound is a new event

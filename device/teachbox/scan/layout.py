@@ -13,8 +13,7 @@ LANES = 64  # rows in a tile
 BAND = 128 * LANES  # rows that are dealt to the lanes together; a tile's step must fit a byte
 MAX_DISTANCE = 2**31 - 1  # the distance of a neighbour that does not exist
 DELETED = -1  # the class id of a row that no longer counts
-
-_MAX_AUX_ROWS = 20
+UNIT = 127  # byte steps in the length of a patch
 
 
 def levels(dimension: int) -> int:
@@ -86,21 +85,22 @@ class ScanResult(NamedTuple):
     rows: NDArray[np.int32]  # [class, segment]: the nearest row, counted through the blocks
     blocks: Sequence[Block]
 
-    def gather(self, column: str, rows: NDArray[np.int32]) -> NDArray[Any]:
-        """One of Block's arrays, at these rows."""
-        gathered: NDArray[Any] = getattr(self.blocks[0], column).take(rows, axis=0, mode="clip")
+    def gather(
+        self, column: str, rows: NDArray[np.int32], part: slice | None = None
+    ) -> NDArray[Any]:
+        """One of Block's arrays at these rows; of each, only a part if one is given."""
+
+        def read(block: Block, rows: NDArray[np.int32]) -> NDArray[Any]:
+            array: NDArray[Any] = getattr(block, column)
+            if part:  # `take` would copy all of the array's part
+                return array[np.minimum(rows, len(array) - 1), part]
+            return array.take(rows, axis=0, mode="clip")
+
+        gathered = read(self.blocks[0], rows)
         for earlier, block in pairwise(self.blocks):
             rows = rows - len(earlier.class_ids)
             if (later := rows >= 0).any():
-                values = getattr(block, column).take(rows[later], axis=0, mode="clip")
+                values = read(block, rows[later])
                 gathered = gathered.astype(np.result_type(gathered, values), copy=False)
                 gathered[later] = values
         return gathered
-
-    def aux_codes(self, class_id: int) -> NDArray[np.int8]:
-        """Those of a class's rows that were the nearest in the most segments."""
-        rows = self.rows[class_id]
-        if len(rows) > _MAX_AUX_ROWS:
-            distinct, wins = np.unique(rows, return_counts=True)
-            rows = distinct[np.argsort(-wins, kind="stable")[:_MAX_AUX_ROWS]]
-        return self.gather("aux_codes", rows)

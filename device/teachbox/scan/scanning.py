@@ -1,16 +1,11 @@
 """One query against blocks of tiles, on several cores where that pays."""
 
-import ctypes
 import math
-import mmap
 import os
-import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import cache
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -72,21 +67,9 @@ def scan(
 
 @cache
 def _kernel() -> Callable[..., None]:
-    from teachbox.scan.kernel import scan_tiles  # numba takes 0.3 s and 100 MB
+    from teachbox.scan.kernel import scan_tiles  # which compiles or loads it
 
-    _unload_compiler()
     return cast(Callable[..., None], scan_tiles)
-
-
-def _unload_compiler() -> None:
-    """LLVM's own code is a quarter of the process. Linux maps it in again if it is ever needed."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            for line in Path("/proc/self/maps").read_bytes().splitlines():
-                if line.endswith(b"libllvmlite.so") and b" r-xp " in line:
-                    start, end = (int(address, 16) for address in line.split()[0].split(b"-"))
-                    area = ctypes.c_void_p(start), ctypes.c_size_t(end - start)
-                    ctypes.CDLL(None).madvise(*area, mmap.MADV_DONTNEED)
 
 
 def _aligned(shape: tuple[int, ...], kind: type[np.integer[Any]]) -> NDArray[Any]:

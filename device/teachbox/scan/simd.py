@@ -115,6 +115,37 @@ def _squares_apart(builder: Any, stored: Any, pair: Any, mask: Any) -> Iterator[
         yield builder.mul(gaps, gaps)
 
 
+@_operation(_lanes)
+def add_products(builder: Any, sums: Any, values: Any, index: Any, pair: Any) -> Any:
+    """Add each lane's dot product with `pair` in two coordinates. An int32 holds two int16."""
+    halves, wide = ir.VectorType(_I16, 2 * LANES), ir.VectorType(_I32, 2 * LANES)
+    own = builder.load(_address(builder, values, index, halves), align=4)
+    other = builder.bitcast(_repeat(builder, builder.trunc(pair, _I32)), halves)
+    products = builder.mul(builder.sext(own, wide), builder.sext(other, wide))
+    first, second = (_pick(builder, products, range(half, 2 * LANES, 2)) for half in (0, 1))
+    return builder.add(sums, builder.add(first, second))
+
+
+def _larger(builder: Any, one: Any, other: Any) -> Any:
+    return builder.select(builder.icmp_signed(">", one, other), one, other)
+
+
+larger = _operation(_lanes)(_larger)
+
+
+@_operation(types.void)
+def keep_larger(builder: Any, sums: Any, most: Any, index: Any) -> None:
+    address = _address(builder, most, index, _SUMS)
+    builder.store(_larger(builder, sums, builder.load(address, align=4)), address, align=4)
+
+
+@_operation(types.int32)
+def largest(builder: Any, sums: Any) -> Any:
+    kind = ir.FunctionType(_I32, [_SUMS])
+    reduce = builder.module.declare_intrinsic(f"llvm.vector.reduce.smax.v{LANES}i32", (), kind)
+    return builder.call(reduce, [sums])
+
+
 @_operation(types.void)
 def prefetch(builder: Any, codes: Any, index: Any) -> None:
     """Ask for a pair of coordinates well ahead, so that memory stays busy between segments."""
