@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import teachbox
+from teachbox import extractors
 from teachbox.demo import scenes, sounds
 from teachbox.extractors.loading import named_models
 from teachbox.extractors.manifest import read_manifest
@@ -29,11 +30,17 @@ FINGERPRINTS = {
 }
 
 
-def test_every_named_model_keeps_its_fingerprint():
+def test_every_named_model_keeps_its_fingerprint_without_patches():
     manifests = {name: read_manifest(path) for name, path in named_models().items()}
     # Users convert VGGish's weights themselves, so its manifests name no checksum.
     found = {name: m.fingerprint(m.weights.sha256 or "0" * 64) for name, m in manifests.items()}
     assert found == FINGERPRINTS
+
+
+def test_mobilenet_with_its_patches_keeps_its_fingerprint():
+    assert extractors.load("mobilenet").identity.fingerprint == (
+        "b2a1559d8ba0aa63d4fc5fb1c588014faae4cfcb228a95912bbf3aeefa6a19a2"
+    )
 
 
 def copied(model):

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from teachbox.core.arrays import Vector
+from teachbox.core.grid import Grid
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.core.tuning import Tuning
 
@@ -12,6 +13,8 @@ from teachbox.core.tuning import Tuning
 class Extractor(Protocol):
     identity: ModelIdentity
     tuning: Tuning
+    patch_grids: tuple[Grid, ...] = ()  # the shapes of the last taps
+    without_patches: ModelIdentity | None = None  # the model that the other taps make
 
     def embed(self, data: NDArray[Any]) -> Vector:
         """A new vector for one picture or window. Calls from several threads run in parallel."""

@@ -4,14 +4,17 @@ import os
 from importlib import resources
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.errors import ModelError
 from teachbox.extractors import vectors
 from teachbox.extractors.base import Extractor
 from teachbox.extractors.manifest import read_manifest
 from teachbox.extractors.network import Network
-from teachbox.extractors.picture import PictureExtractor, PictureInput
-from teachbox.extractors.sound import SoundExtractor
+from teachbox.extractors.patches import Patcher
+from teachbox.extractors.picture import PictureExtractor
+from teachbox.extractors.sound import SoundExtractor, SoundInput
 from teachbox.extractors.weights import Progress, read_weights
 
 
@@ -35,16 +38,38 @@ def locate(name: str) -> tuple[str, Path]:
     return str(path), path
 
 
-def load(name: str, progress: Progress | None = None, *, download: bool = True) -> Extractor:
-    """Load a named model, a manifest by its path, or `vectors:D`, downloading it if need be."""
+def load(
+    name: str,
+    progress: Progress | None = None,
+    *,
+    download: bool = True,
+    stored: ModelIdentity | None = None,
+) -> Extractor:
+    """Load a named model, a manifest by its path, or `vectors:D`, downloading it if need be.
+
+    If `stored` is this model from before its manifest had patches, they are left out.
+    """
     if name.startswith(vectors.PREFIX):
         return vectors.VectorExtractor(name)
     name, path = locate(name)
     manifest = read_manifest(path)
     content, digest = read_weights(manifest, path.parent, progress, download)
-    given = manifest.input
-    network = Network(name, content, manifest.taps, given.example())
-    identity = ModelIdentity(name, manifest.fingerprint(digest), manifest.medium, network.tap_sizes)
-    if isinstance(given, PictureInput):
-        return PictureExtractor(identity, manifest.tuning, given, network)
-    return SoundExtractor(identity, manifest.tuning, given, network)
+    given, tuning, plain = manifest.input, manifest.tuning, manifest.fingerprint(digest)
+    if isinstance(given, SoundInput):
+        network = Network(name, content, manifest.taps, given.example())
+        identity = ModelIdentity(name, plain, "sound", network.tap_sizes)
+        return SoundExtractor(identity, tuning, given, network)
+
+    patches = () if stored and stored.fingerprint == plain else manifest.patches
+    patchers = [Patcher(p, path.parent, channels_first=given.layout == "NCHW") for p in patches]
+    network = Network(name, content, manifest.taps, given.example(), patchers)
+    fingerprint = manifest.fingerprint(digest, [patcher.digest for patcher in patchers])
+    sizes = network.tap_sizes
+    return PictureExtractor(
+        ModelIdentity(name, fingerprint, "picture", sizes),
+        replace(tuning, combiner=tuning.combiner and str(path.parent / tuning.combiner)),
+        given,
+        network,
+        network.patch_grids,
+        ModelIdentity(name, plain, "picture", sizes[: -len(patches)]) if patches else None,
+    )

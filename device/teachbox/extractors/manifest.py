@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,12 +12,14 @@ import msgspec
 from teachbox.core.model_identity import Medium
 from teachbox.core.tuning import Tuning
 from teachbox.errors import ModelError
+from teachbox.extractors.patches import PatchTap
 from teachbox.extractors.picture import PictureInput
 from teachbox.extractors.sound import SoundInput
 from teachbox.extractors.taps import Tap
 from teachbox.util.tomlfile import read_toml
 
 MAX_TAPS = 16
+MAX_PATCH_TAPS = 4
 
 
 class Weights(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -36,16 +39,28 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     weights: Weights
     input: PictureInput | SoundInput
     taps: Annotated[tuple[Tap, ...], msgspec.Meta(min_length=1, max_length=MAX_TAPS)] = (Tap(),)
+    patches: Annotated[tuple[PatchTap, ...], msgspec.Meta(max_length=MAX_PATCH_TAPS)] = ()
     tuning: Tuning = msgspec.field(default_factory=Tuning)
     description: str = ""
+
+    def __post_init__(self) -> None:
+        if self.patches and self.medium != "picture":
+            raise ValueError("Only a model for pictures has [[patches]]")
 
     @property
     def medium(self) -> Medium:
         return "picture" if isinstance(self.input, PictureInput) else "sound"
 
-    def fingerprint(self, weights_sha256: str) -> str:
-        """Stores are tied to this for good, so it must never change for the same model."""
+    def fingerprint(
+        self, weights_sha256: str, projection_sha256s: Sequence[str | None] = ()
+    ) -> str:
+        """Stores are tied to this for good, so it must never change for the same model.
+
+        Without the projections' checksums, it is that of the model without its patches.
+        """
         facts = [weights_sha256, self.medium, _stated(self.input), _stated(self.taps)]
+        for patches, digest in zip(self.patches, projection_sha256s, strict=False):
+            facts.append([patches.tensor, patches.root, digest])
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 

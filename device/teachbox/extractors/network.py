@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from teachbox.core.arrays import Vector
 from teachbox.errors import ModelError
+from teachbox.extractors.patches import Patcher
 from teachbox.extractors.runtimes.base import Inference
 from teachbox.extractors.runtimes.tflite_graph import is_tflite
 from teachbox.extractors.taps import MAX_DIMENSION, Tap
@@ -17,13 +18,21 @@ class Network:
     """Thread-safe. Every input must have the shape and type of `example`."""
 
     def __init__(
-        self, name: str, content: bytes, taps: Sequence[Tap], example: NDArray[Any]
+        self,
+        name: str,
+        content: bytes,
+        taps: Sequence[Tap],
+        example: NDArray[Any],
+        patchers: Sequence[Patcher] = (),
     ) -> None:
         self._name = name
         try:
-            self._run = _open_inference(content, taps, example)
-            tapped = list(zip(taps, self._run(example), strict=True))
-            self._poolers = [tap.pooler(tensor.shape) for tap, tensor in tapped]
+            patch_taps = [patcher.patches.tap for patcher in patchers]
+            self._run = open_inference(content, [*taps, *patch_taps], example)
+            shapes = [tensor.shape for tensor in self._run(example)]
+            self._poolers = list(map(Tap.pooler, taps, shapes))
+            self._poolers += patchers
+            self.patch_grids = tuple(map(Patcher.grid, patchers, shapes[len(taps) :]))
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             reason = " ".join(str(error).split()).rstrip(".")
             raise ModelError(f"The model {name} can't be run: {reason}.") from error
@@ -44,7 +53,7 @@ class Network:
         return [pool(tensor) for pool, tensor in zip(self._poolers, self._run(data), strict=True)]
 
 
-def _open_inference(content: bytes, taps: Sequence[Tap], example: NDArray[Any]) -> Inference:
+def open_inference(content: bytes, taps: Sequence[Tap], example: NDArray[Any]) -> Inference:
     """Each runtime takes tens of megabytes, so only the one in use is imported."""
     if is_tflite(content):
         from teachbox.extractors.runtimes.litert import LiteInference

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teachbox.core.arrays import Picture, Vector
+from teachbox.core.grid import Grid
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.core.tuning import Tuning
 from teachbox.errors import InputError
@@ -55,6 +56,8 @@ class PictureExtractor:
     tuning: Tuning
     input: PictureInput
     network: Network
+    patch_grids: tuple[Grid, ...] = ()
+    without_patches: ModelIdentity | None = None
 
     @property
     def size(self) -> tuple[int, int]:

@@ -11,6 +11,7 @@ from teachbox.core.arrays import SAMPLE_RATE, Sound, Vector, signed_root, unit_l
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.core.tuning import Tuning
 from teachbox.errors import InputError, ModelError
+from teachbox.extractors.base import Extractor
 from teachbox.extractors.network import Network
 from teachbox.extractors.taps import Position
 from teachbox.media.loudness import peak_power
@@ -44,7 +45,7 @@ class SoundInput(
         return sound
 
 
-class SoundExtractor:
+class SoundExtractor(Extractor):
     def __init__(
         self, identity: ModelIdentity, tuning: Tuning, input: SoundInput, network: Network
     ) -> None:

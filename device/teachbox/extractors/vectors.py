@@ -10,12 +10,13 @@ from teachbox.core.arrays import Vector
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.core.tuning import Tuning
 from teachbox.errors import InputError, ModelError
+from teachbox.extractors.base import Extractor
 from teachbox.extractors.taps import MAX_DIMENSION
 
 PREFIX = "vectors:"
 
 
-class VectorExtractor:
+class VectorExtractor(Extractor):
     def __init__(self, name: str) -> None:
         digits = name.removeprefix(PREFIX)
         if not re.fullmatch("[0-9]{1,9}", digits) or not 1 <= int(digits) <= MAX_DIMENSION:

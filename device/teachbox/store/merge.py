@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 from teachbox.store import journal, purge, regions
-from teachbox.store.changeset import Changeset, ExampleState, Want, insert_body
+from teachbox.store.changeset import Changeset, ExampleState, Want, check_body, insert_body
 from teachbox.store.clock import begin_change, clock_of, latest_change, operation_of
 from teachbox.store.journal import Action
 from teachbox.store.kinds import count_examples, is_mark, lapse, mark_number
@@ -115,7 +115,8 @@ def merge_within(
             purged.append(number)
         elif body := changeset.bodies.get(state.id):
             if not local.body:
-                insert_body(db, number, body, store.codec.vector_size)
+                check_body(body, size := store.codec.vector_size)  # the model may have changed
+                insert_body(db, number, body, size)
             elif body.media and not local.media:
                 db.execute("INSERT INTO media VALUES (?, ?)", [number, body.media])
         if action and local is _ABSENT:

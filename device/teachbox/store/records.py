@@ -20,6 +20,12 @@ class Burst:
     examples: list[NewExample]
     source: str | None = None  # hash of the file
 
+    def narrowed(self, width: int) -> "Burst":
+        """With only the first values of each vector."""
+        return Burst(
+            [NewExample(e.vectors[:, :width], e.media) for e in self.examples], self.source
+        )
+
 
 class Take(NamedTuple):
     """The examples that were taught together, as far as they still share a label."""

@@ -3,11 +3,9 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
-
-from msgspec.structs import replace
 
 from teachbox.core.kind import Kind
 from teachbox.core.model_identity import ModelIdentity
@@ -19,6 +17,7 @@ from teachbox.store.clock import Change, includes, latest_change
 from teachbox.store.database import SEGMENTS, Database
 from teachbox.store.edits import Selector
 from teachbox.store.journal import Action
+from teachbox.store.model import WITHOUT_PATCHES, is_settled, same_model, take_model
 from teachbox.store.records import Burst, Edit, Example, Take
 from teachbox.store.settings import read_setting, write_setting
 from teachbox.store.upgrade import format1_background
@@ -38,15 +37,21 @@ class _Group(threading.local):
 class Store:
     """Safe across threads and processes. Every edit is one transaction, on disk on return."""
 
-    def __init__(self, folder: Path, model: ModelIdentity | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        model: ModelIdentity | None = None,
+        without_patches: ModelIdentity | None = None,
+    ) -> None:
         """Open the store in a folder. Given a model, create the store or check that it fits."""
         self.folder = folder
         self.segment_folder = folder / SEGMENTS
         self.database = Database(folder)  # for the modules of this package only
         self.bindings = Bindings(self.database)
         self._group = _Group()
+        self._settled = False
         try:
-            self.model = self._open(model)
+            self._model = self._opened_with = self._open(model, without_patches)
             if self.database.is_outdated():
                 # Any write upgrades it. If none is possible, it is read as it is.
                 with suppress(StoreError), self.database.writing():
@@ -55,10 +60,12 @@ class Store:
             self.close()
             raise
 
-    def _open(self, wanted: ModelIdentity | None) -> ModelIdentity:
+    def _open(self, wanted: ModelIdentity | None, plain: ModelIdentity | None) -> ModelIdentity:
         model = self.database.model()
         if model is None and wanted is not None:
             self.database.create(wanted)
+            if plain:
+                self.set_setting(WITHOUT_PATCHES, plain)
             model = self.database.model()
         if model is None:
             raise StoreError(f"There is no store at {self.folder} yet; teach a class to start one.")
@@ -86,11 +93,24 @@ class Store:
     def require_open(self) -> None:
         self.database.require_open()
 
-    @cached_property
-    def codec(self) -> "Codec":
-        from teachbox.store.codec import Codec  # listing and editing start faster without numpy
+    @property
+    def model(self) -> ModelIdentity:
+        if not self._settled:
+            with suppress(StoreError), self.database.connection() as db:
+                settled = is_settled(db)
+                self._model, self._settled = self.database.model() or self._model, settled
+        return self._model
 
-        return Codec(self.model)
+    def model_for(self, theirs: ModelIdentity) -> ModelIdentity:
+        """The store's model, once it has taken another device's if it can."""
+        if not same_model(theirs, self.model) and not self._settled:
+            with self.database.writing() as db:
+                take_model(db, theirs)
+        return self.model
+
+    @property
+    def codec(self) -> "Codec":
+        return _codec(self.model)
 
     # Reading
 
@@ -109,6 +129,7 @@ class Store:
         from teachbox.store.snapshot import Snapshot
 
         with self.database.reading() as db:
+            latest_change(db)  # fixes the view, so that the model is no older than its examples
             yield Snapshot(self.database, db, self.model)
 
     def classes(self) -> dict[str, int]:
@@ -258,6 +279,8 @@ class Store:
         Its region becomes the store's with `keep_region`, or if the store has none yet.
         """
         with self.editing() as action:
+            if (width := self.model.dimension) < self._opened_with.dimension:
+                bursts = [burst.narrowed(width) for burst in bursts]
             take = edits.teach(action, self.codec, label, bursts, region)
             if take and (keep_region or not regions.is_chosen(action.db)):
                 regions.choose(action.db, region)
@@ -336,6 +359,8 @@ class Store:
                 self.database.check_codes(codes, checksum)
 
 
-def same_model(one: ModelIdentity, other: ModelIdentity) -> bool:
-    """Whether they differ at most in name."""
-    return replace(one, name=other.name) == other
+@cache
+def _codec(model: ModelIdentity) -> "Codec":
+    from teachbox.store.codec import Codec  # listing and editing start faster without numpy
+
+    return Codec(model)

@@ -31,5 +31,5 @@ def import_bundle(store: Store, file: IO[bytes], name: str, *, restore: bool = F
 
 def import_checked(store: Store, bundle: BundleReader, *, restore: bool = False) -> int:
     """One edit to undo. `restore` also puts the bundle's examples back as they were."""
-    bundle.require(store.model)
+    bundle.require(store.model_for(bundle.model))
     return import_changesets(store, bundle.changesets(), restore=restore)

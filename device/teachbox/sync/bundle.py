@@ -20,7 +20,7 @@ from teachbox.store.changeset import (
     checked_changeset,
     checked_states,
 )
-from teachbox.store.store import same_model
+from teachbox.store.model import same_model
 
 FORMAT = 1
 SUFFIX = ".teachbox"

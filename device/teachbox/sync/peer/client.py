@@ -62,9 +62,9 @@ class Peer:
 
     def _exchange(self, store: Store, progress: _Progress, counts: SyncCounts) -> None:
         def ask(request: Request) -> Reply:
-            request.mark = progress.mark
+            request.mark, request.model = progress.mark, store.model
             reply = self._call(request)
-            require_model(f"The device at {self.name}", reply.model, store.model)
+            require_model(f"The device at {self.name}", reply.model, store.model_for(reply.model))
             if reply.mark is None:
                 raise _StaleCursorError(f"The store at {self.name} keeps being replaced.")
             progress.mark = reply.mark

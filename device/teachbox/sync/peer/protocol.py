@@ -28,6 +28,7 @@ class Request(msgspec.Struct, omit_defaults=True):
     wants: _Wants = msgspec.field(default=[], name="wishes")  # send these
     states: ExampleStates = []  # which of these do you want?
     bundle: bytes = b""  # take these
+    model: ModelIdentity | None = None  # the caller's, which a new store may take
 
 
 class Reply(msgspec.Struct, omit_defaults=True):

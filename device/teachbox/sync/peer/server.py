@@ -41,13 +41,13 @@ def lately_called(store: Store, seconds: float = _LATELY_SECONDS) -> bool:
 def take_bundle(store: Store, data: bytes, name: str) -> tuple[int, int]:
     """Merge a small bundle. Counts the examples in it, and those that changed."""
     bundle = BundleReader(io.BytesIO(data), name)
-    bundle.require(store.model)
+    bundle.require(store.model_for(bundle.model))
     changeset = bundle.only_changeset()
     return len(changeset.states), merge(store, changeset)
 
 
 def _reply(store: Store, settings: SyncSettings, request: Request) -> Reply:
-    reply = Reply(store.model)
+    reply = Reply(store.model_for(request.model) if request.model else store.model)
     flags = settings.pull_only, settings.media
     if (mark := request.mark) and not (mark[3:] == flags and store.includes(Change(*mark[:3]))):
         return reply

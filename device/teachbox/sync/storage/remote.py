@@ -124,7 +124,7 @@ class StorageRemote:
 
         try:
             with self._reader(name) as bundle:
-                bundle.require(store.model)
+                bundle.require(store.model_for(bundle.model))
                 changeset = bundle.only_changeset(worth_reading)
         except (BundleError, ModelError) as error:
             self._refused[name, version] = type(error)(*error.args)  # its frames hold megabytes
