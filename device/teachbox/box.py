@@ -1,6 +1,7 @@
 """The public API: teach, classify, edit."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from os import PathLike
 from os.path import expanduser
 from pathlib import Path
@@ -50,14 +51,14 @@ class Box:
     ) -> None:
         """Open the store in a folder, or start one. A store remembers its model and region."""
         folder = Path(expanduser(store))  # noqa: PTH111 (pathlib's can raise)
-        if model is None:
-            model = stored.name if (stored := stored_model(folder)) else DEFAULT_MODEL
-        self.extractor = extractors.load(str(model), progress=on_download)
+        stored = stored_model(folder)
+        name = str(model) if model is not None else stored.name if stored else DEFAULT_MODEL
+        self.extractor = extractor = extractors.load(name, progress=on_download, stored=stored)
         self.modality = modality_for(self.extractor)
         self._region = None if region is None else Region.parse(region)
-        identity, tuning = self.extractor.identity, self.extractor.tuning
-        builder = IndexBuilder.checked(identity, tuning, rule, segments, k, sensitivity)
-        self.store = Store(folder, identity)
+        settings = rule, segments, k, sensitivity, extractor.patch_grids
+        builder = IndexBuilder.checked(extractor.identity, extractor.tuning, *settings)
+        self.store = Store(folder, extractor.identity, extractor.without_patches)
         self.index = Index(self.store, builder)
         self._has_taught = False
 
@@ -161,20 +162,20 @@ class Box:
         self.require_examples()
         return spans(map(Tracker(self.modality, self.index).step, self.samples(item)))
 
-    def embed(self, item: Item) -> Vector:
+    def embed(self, item: Item, *, patches: bool = False) -> Vector:
         """The model's vector for an item; for a video or clip, the mean over it."""
-        total, count = np.zeros(self.store.model.dimension, np.float32), 0
+        total, count = np.zeros(self.extractor.identity.dimension, np.float32), 0
         for sample in self.samples(item):
             if sample.vector is not None:
                 total += sample.vector
                 count += 1
         if not count:
             raise InputError(f"There is nothing to embed in {describe(item)}: it is silent.")
-        return total / np.float32(count)
+        return total[: self._width(patches)] / np.float32(count)
 
-    def embed_many(self, items: Items) -> Vectors:
-        vectors = map_in_parallel(self.embed, self._each(items))
-        return np.array(vectors, np.float32).reshape(-1, self.store.model.dimension)
+    def embed_many(self, items: Items, *, patches: bool = False) -> Vectors:
+        vectors = map_in_parallel(partial(self.embed, patches=patches), self._each(items))
+        return np.array(vectors, np.float32).reshape(-1, self._width(patches))
 
     def classes(self) -> dict[str, int]:
         """How many examples each class has, oldest class first."""
@@ -243,7 +244,11 @@ class Box:
         for sample in self.samples(item):
             if sample.vector is not None and sample.vector is not last:  # a steady sound repeats it
                 last = sample.vector
-                yield sample, self.index.classify(last)
+                yield sample, self.index.classify(last, sample.region)
+
+    def _width(self, patches: bool) -> int:
+        params = self.index.builder.params
+        return params.model.dimension if patches else params.dimension
 
     def _each(self, items: Items) -> Iterator[Item]:
         return each_item(items, self.store.model.medium)

@@ -99,8 +99,8 @@ def test_mistakes_get_one_sentence(taught):
 
 
 def test_migrating_embeds_the_crops_anew_and_names_the_rest(taught):
-    for name in "mobilenet.toml", "mobilenet.tflite":
-        shutil.copy(Path(models.__file__).with_name(name), name)
+    for file in Path(models.__file__).parent.glob("mobilenet*"):
+        shutil.copy(file, file.name)
     with Path("mobilenet.toml").open("a") as manifest:
         manifest.write("\n[[taps]]\n")
     with closing(sqlite3.connect("store/catalogue.sqlite")) as db, db:

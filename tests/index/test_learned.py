@@ -1,6 +1,7 @@
 """The learned rule on made-up embeddings, where the right answer is known."""
 
 import zlib
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,7 +17,6 @@ from teachbox.rules.training_set import TrainingSet
 from teachbox.store.snapshot import Entry
 
 DIMENSION = 256
-MODEL = ModelIdentity("made up", "0" * 64, "picture", (DIMENSION,))
 DEFAULTS = Tuning()
 
 
@@ -38,14 +38,20 @@ class World:
         return rows + self.random.normal(0, 0.1, rows.shape).astype(np.float32)
 
 
-def fit(rows, classes, bursts=None, tuning=DEFAULTS, **settings):
+def fit_for(medium, rows, classes, bursts=None, tuning=DEFAULTS, **settings):
     bursts = range(len(rows)) if bursts is None else bursts
     entries = [
         Entry(number, str(number), str(label), "take", str(burst), 1, zlib.crc32(rows[number]))
         for number, (label, burst) in enumerate(zip(classes, bursts, strict=True))
     ]
     training_set = TrainingSet(entries, lambda numbers: rows[list(numbers)])
-    return IndexBuilder.checked(MODEL, tuning, **settings).fit(training_set)
+    model = ModelIdentity("made up", "0" * 64, medium, (DIMENSION,))
+    return IndexBuilder.checked(model, tuning, **settings).fit(training_set)
+
+
+@pytest.fixture(params=["picture", "sound"], ids=["combiner", "threshold"])
+def fit(request):
+    return partial(fit_for, request.param)
 
 
 def guesses(classifier, queries):
@@ -61,7 +67,7 @@ def nearest_mean(rows, classes, queries):
     return np.square(queries[:, None] - means).sum(axis=2).argmin(axis=1)
 
 
-def test_one_example_of_one_class():
+def test_one_example_of_one_class(fit):
     world = World(gap=1)
     row = world.draw([0])
     classifier = fit(row, [0])
@@ -70,14 +76,14 @@ def test_one_example_of_one_class():
     assert known(classifier, world.draw([1, 2, 3, 4])) == 0
 
 
-def test_one_example_a_class_does_as_well_as_the_class_mean():
+def test_one_example_a_class_does_as_well_as_the_class_mean(fit):
     world, classes, truth = World(gap=0.6, nuisance=0.4), np.arange(6), np.arange(600) % 6
     rows, queries = world.draw(classes), world.draw(truth)
     peer = np.mean(nearest_mean(rows, classes, queries) == truth)
     assert np.mean(guesses(fit(rows, classes), queries) == truth) >= peer - 0.01 > 0.4
 
 
-def test_it_learns_what_to_ignore():
+def test_it_learns_what_to_ignore(fit):
     world, classes, truth = World(0.3, nuisance=1.5), np.arange(60) % 6, np.arange(600) % 6
     rows, queries = world.draw(classes), world.draw(truth)
     peer = np.mean(nearest_mean(rows, classes, queries) == truth)
@@ -85,7 +91,7 @@ def test_it_learns_what_to_ignore():
 
 
 @pytest.mark.parametrize("many", [20, 100])
-def test_many_examples_against_one(many):
+def test_many_examples_against_one(fit, many):
     shares, classes, truth = [], np.array([0] * many + [1]), np.arange(200) % 2
     for seed in range(6):
         world = World(gap=0.6, seed=seed, nuisance=0.5)
@@ -95,7 +101,7 @@ def test_many_examples_against_one(many):
 
 
 @pytest.mark.parametrize("as_bursts", [True, False], ids=["presses", "separate photos"])
-def test_more_takes_win_no_more_answers(as_bursts):
+def test_more_takes_win_no_more_answers(fit, as_bursts):
     shares, takes, truth = [], np.array([0, 0, 0, 1, 2, 3]), np.arange(200) % 4
     for seed in range(8):
         world = World(gap=0.5, seed=seed, nuisance=0.3)
@@ -105,7 +111,7 @@ def test_more_takes_win_no_more_answers(as_bursts):
     assert np.mean(shares) == pytest.approx(0.25, abs=0.05)
 
 
-def test_a_longer_press_changes_hardly_any_answer():
+def test_a_longer_press_changes_hardly_any_answer(fit):
     world, classes = World(gap=0.3), np.arange(20) % 4
     rows, queries = world.draw(classes), world.draw(np.arange(400) % 4)
     longer = np.concatenate([rows, world.copies(rows[classes == 0], 30)])
@@ -114,11 +120,11 @@ def test_a_longer_press_changes_hardly_any_answer():
 
 
 @pytest.mark.parametrize(("gap", "nuisance", "each"), [(0.15, 0, 20), (0.2, 2, 10), (0.3, 0.5, 5)])
-def test_confidence_is_the_share_of_right_answers(gap, nuisance, each):
+def test_the_scans_confidence_is_the_share_of_right_answers(gap, nuisance, each):
     errors, classes, truth = [], np.arange(6 * each) % 6, np.arange(300) % 6
     for seed in range(4):
         world = World(gap, seed, nuisance)
-        answers = map(fit(world.draw(classes), classes).classify, world.draw(truth))
+        answers = map(fit_for("sound", world.draw(classes), classes).classify, world.draw(truth))
         errors += [a.confidence - (int(a.best) == t) for a, t in zip(answers, truth, strict=True)]
     assert abs(np.mean(errors)) < 0.08
 
@@ -135,7 +141,7 @@ def test_leave_one_out_predicts_the_variance_of_new_rows():
 
 
 @pytest.mark.parametrize("offset", [0, 3], ids=["unlike", "all alike"])
-def test_untaught_things_are_unknown_with_no_tuning(offset):
+def test_untaught_things_are_unknown_with_no_tuning(fit, offset):
     world, classes = World(gap=1.5, nuisance=0.5), np.arange(20) % 4
     world.centres += offset * world.random.normal(size=DIMENSION)
     classifier = fit(world.draw(classes), classes)
@@ -143,13 +149,13 @@ def test_untaught_things_are_unknown_with_no_tuning(offset):
     assert known(classifier, world.draw(4 + np.arange(200) % 4)) < 0.05
 
 
-def test_a_varied_class_is_not_held_to_a_tight_ones_limit():
+def test_a_varied_class_is_not_held_to_a_tight_ones_limit(fit):
     world, classes = World(gap=1, nuisance=0), np.arange(60) % 3
     world.centres[:2] *= 2.5
     assert known(fit(world.draw(classes), classes), world.draw([2] * 200)) > 0.9
 
 
-def test_sensitivity_moves_the_limit():
+def test_sensitivity_moves_the_limit(fit):
     world, classes = World(gap=1), np.arange(20) % 4
     rows = world.draw(classes)
     blends = np.linspace(0, 1, 100, dtype=np.float32)[:, None]
@@ -160,6 +166,6 @@ def test_sensitivity_moves_the_limit():
     assert strict + 0.1 < usual < lenient - 0.1
 
 
-def test_cells_that_fit_no_tap_are_refused():
+def test_cells_that_fit_no_tap_are_refused(fit):
     with pytest.raises(ModelError, match=r"tuning\.cells"):
         fit(World(gap=1).draw([0]), [0], tuning=Tuning(cells=Cells(8, 0.01, 0.35)))

@@ -13,7 +13,7 @@ import pytest
 from teachbox.index import segment_file
 from teachbox.index.building import IndexBuilder
 from teachbox.index.segment_file import DamagedError
-from teachbox.rules.learned.rule import Learned
+from teachbox.rules.learned.discriminant import Discriminant
 from tests.index.stores import cluster, teach
 from tools.kit.waiting import eventually
 
@@ -95,7 +95,7 @@ def test_another_stores_file_is_not_used(store, open_store, open_index, answer, 
 
 def test_another_version_of_the_rule_refits(store, open_index, answer, monkeypatch):
     before = only_file(store)
-    monkeypatch.setattr(Learned, "version", Learned.version + 1)
+    monkeypatch.setattr(Discriminant, "version", Discriminant.version + 1)
     assert open_index().classify(QUERY) == answer
     assert only_file(store) != before
 

@@ -19,7 +19,7 @@ SIZES = 100, 10_000, 100_000
 
 def measure(photos, store, examples):
     with teachbox.open(store) as box:
-        fill(box, box.embed_many(photos[:16]), examples, max(examples // 100, 10))
+        fill(box, box.embed_many(photos[:16], patches=True), examples, max(examples // 100, 10))
         box.refit()
         with running(box, [load_picture(photos[0])], FPS) as (_, site):
             headers = {"Authorization": f"Bearer {site.token}", "Content-Type": "image/jpeg"}

@@ -108,7 +108,7 @@ def still_scene(box, frames, targets):
 def whole_process(frames, work, targets):
     for examples in 10_000, 100_000:
         with teachbox.open(work / str(examples)) as box:
-            fill(box, box.embed_many(frames), examples, examples // 100)
+            fill(box, box.embed_many(frames, patches=True), examples, examples // 100)
 
     def median_seconds(function):
         return statistics.median(timing.seconds(function) for _ in range(5))

@@ -49,7 +49,9 @@ def accuracies(extractor, rule, vectors, labels, seed):
     order = np.random.default_rng(seed).permutation(len(labels))
     taught = np.concatenate([order[labels[order] == label][:TAUGHT] for label in np.unique(labels)])
     tested = np.setdiff1d(order, taught)
-    builder = IndexBuilder.checked(extractor.identity, extractor.tuning, rule)
+    builder = IndexBuilder.checked(
+        extractor.identity, extractor.tuning, rule, patch_grids=extractor.patch_grids
+    )
     codec = Codec(extractor.identity)
     on_floats = list(
         answers_on_floats(builder, training_set_of(vectors, labels, taught), vectors[tested])

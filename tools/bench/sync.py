@@ -52,7 +52,7 @@ class Bench:
         self.takes = [paths[start : start + TAKE] for paths in classes for start in (0, TAKE)]
         with Box(self.folder / "embedder") as box:
             self.model = box.store.model
-            self.vectors = [box.embed_many(take) for take in self.takes]
+            self.vectors = [box.embed_many(take, patches=True) for take in self.takes]
 
     def store(self):
         return Store(self.folder / secrets.token_hex(4), self.model)

@@ -84,7 +84,7 @@ def fill(box, frames, examples):
     """Ten classes in takes of 10, with real crops, and real vectors that noise has varied."""
     rng = np.random.default_rng(0)
     crops = [encode_jpeg(np.asarray(Image.fromarray(each).resize((224, 224)))) for each in frames]
-    vectors = box.embed_many(frames)
+    vectors = box.embed_many(frames, patches=True)
     for take in range(examples // 10):
         noisy = vectors[take % 10] * rng.uniform(0.5, 1.5, (10, 1, vectors.shape[1]))
         burst = Burst([NewExample(each.astype(np.float32), crops[take % 10]) for each in noisy])

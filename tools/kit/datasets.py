@@ -58,7 +58,7 @@ def embed_sets(data, model):
 
 
 def embed_folders(box, folders):
-    parts = [box.embed_many(paths) for paths in folders]
+    parts = [box.embed_many(paths, patches=True) for paths in folders]
     return Labelled(np.concatenate(parts), np.arange(len(parts)).repeat(list(map(len, parts))))
 
 

@@ -34,7 +34,7 @@ class Figures(NamedTuple):
 
 def measure(box: Box, items: Sequence[Item], examples: int) -> Figures:
     """Fills an empty box with that many examples, and times it on the items."""
-    vectors = box.embed_many(items)
+    vectors = box.embed_many(items, patches=True)
     classes = min(max(examples // 100, 10), examples)
     fill(box, vectors, examples, classes)
     refit = _seconds(box.refit)

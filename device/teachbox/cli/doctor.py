@@ -110,7 +110,7 @@ def _model(watcher: WatcherSettings, folder: Path, media: dict[WatcherSettings, 
 
     own = stored_model(folder)
     name = watcher.model or (own.name if own else DEFAULT_MODEL)
-    model = extractors.load(name, download=False).identity
+    model = extractors.load(name, download=False, stored=own).identity
     media[watcher] = model.medium
     if own:
         Store(folder, model).close()  # refuses a model that is not the store's

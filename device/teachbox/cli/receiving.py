@@ -16,7 +16,7 @@ def receiving_store(
     options: Options, their_model: Callable[[], ModelIdentity | None]
 ) -> Iterator[Store]:
     """Start the store if need be, and refit it afterwards so that its first answer is quick."""
-    with Store(options.store_folder, _model(options, their_model)) as store:
+    with _open(options, their_model) as store:
         before = store.latest_change()
         yield store
         changed, model = store.latest_change() != before, store.model
@@ -24,19 +24,18 @@ def receiving_store(
         _refit(options, options.watcher.model or model.name)
 
 
-def _model(
-    options: Options, their_model: Callable[[], ModelIdentity | None]
-) -> ModelIdentity | None:
+def _open(options: Options, their_model: Callable[[], ModelIdentity | None]) -> Store:
     """The user's choice is preferred, since a manifest's path differs from device to device."""
     stored = stored_model(options.store_folder)
+    theirs = None if stored else their_model()
     if not options.watcher.model:
-        return stored or their_model()
+        return Store(options.store_folder, theirs)
     from teachbox import extractors
 
-    chosen = extractors.load(options.watcher.model).identity
-    if not stored and (theirs := their_model()):
-        require_model("The sender", theirs, chosen)
-    return chosen
+    chosen = extractors.load(options.watcher.model, stored=stored or theirs)
+    if theirs:
+        require_model("The sender", theirs, chosen.identity)
+    return Store(options.store_folder, chosen.identity, chosen.without_patches)
 
 
 def _refit(options: Options, model: str) -> None:

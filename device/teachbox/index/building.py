@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import BinaryIO
 
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teachbox.core.arrays import Vectors
+from teachbox.core.grid import Grid
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.core.tuning import DEFAULT_K, DEFAULT_RULE, DEFAULT_SENSITIVITY, RULES, Tuning
 from teachbox.errors import InputError
@@ -19,14 +20,21 @@ from teachbox.index.classifier import Classifier
 from teachbox.index.encoding import class_terms, describe_rows, encode_tiles
 from teachbox.index.segment_file import DamagedError, Header, Writer
 from teachbox.rules.base import Arrays, Rule, RuleParams
-from teachbox.rules.learned.rule import Learned
+from teachbox.rules.learned.pictures import Pictures
+from teachbox.rules.learned.threshold import Threshold
 from teachbox.rules.tabular import Tabular, are_measurements
 from teachbox.rules.training_set import TrainingSet
 from teachbox.rules.vote import Vote
 from teachbox.scan.layout import Block, levels, segment_bounds, tiles_shape
 from teachbox.store.clock import Change
+from teachbox.util.jit import unload_compiler
 
-_METHODS: dict[str, type[Rule]] = {"learned": Learned, "measured": Tabular, "vote": Vote}
+_METHODS: dict[str, type[Rule]] = {
+    "pictures": Pictures,
+    "threshold": Threshold,
+    "measured": Tabular,
+    "vote": Vote,
+}
 _SEGMENTS = 16
 _SHORTEST_SEGMENT = 32  # by default
 _CALIBRATION_QUERIES = 128
@@ -53,15 +61,17 @@ class IndexBuilder:
         segments: int | None = None,
         k: int = DEFAULT_K,
         sensitivity: float = DEFAULT_SENSITIVITY,
+        patch_grids: tuple[Grid, ...] = (),
     ) -> "IndexBuilder":
+        params = RuleParams(model, tuning, 1, DEFAULT_K, DEFAULT_SENSITIVITY, patch_grids)
         if rule not in RULES:
             raise InputError(f"The rule is {' or '.join(RULES)}, not {rule!r}.")
         if segments is None:
-            segments = min(_SEGMENTS, max(1, model.dimension // _SHORTEST_SEGMENT))
-        if not isinstance(segments, int | np.integer) or not 1 <= segments <= model.dimension:
+            segments = min(_SEGMENTS, max(1, params.dimension // _SHORTEST_SEGMENT))
+        if not isinstance(segments, int | np.integer) or not 1 <= segments <= params.dimension:
             raise InputError(
-                f"The number of segments is a whole number from 1 to {model.dimension}, the length "
-                f"of this model's vectors, not {segments!r}."
+                f"The number of segments is a whole number from 1 to {params.dimension}, the "
+                f"length of this model's vectors, not {segments!r}."
             )
         if not isinstance(k, int | np.integer) or k < 1:
             raise InputError(f"k is a whole number from 1 up, not {k!r}.")
@@ -69,18 +79,20 @@ class IndexBuilder:
             raise InputError(f"Only the rule vote takes a k; {rule} has none.")
         if not isinstance(sensitivity, int | float | np.number) or not 0 <= sensitivity <= 1:
             raise InputError(f"The sensitivity is a number from 0 to 1, not {sensitivity!r}.")
-        return cls(rule, RuleParams(model, tuning, int(segments), int(k), float(sensitivity)))
+        params = replace(params, segments=int(segments), k=int(k), sensitivity=float(sensitivity))
+        return cls(rule, params)
 
     @property
     def fingerprint(self) -> str:
         """Of all that a segment file depends on, apart from the examples."""
         versions = [method.version for method in _METHODS.values()]
-        parts = self.rule, versions, self.params.model.fingerprint, self.params.tuning
+        tuning = msgspec.structs.replace(self.params.tuning, combiner=None)
+        parts = self.rule, versions, self.params.model.fingerprint, tuning
         return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 
     def fit(self, training_set: TrainingSet, change: Change = _NO_CHANGE) -> Classifier:
         """Fit in memory."""
-        return self.load(*self.fit_arrays(training_set, change))
+        return self._classifier(*self.fit_arrays(training_set, change))
 
     def fit_arrays(
         self, training_set: TrainingSet, change: Change = _NO_CHANGE
@@ -91,9 +103,7 @@ class IndexBuilder:
         return segment_file.read(file)
 
     def write(self, training_set: TrainingSet, change: Change, file: BinaryIO) -> None:
-        dimension = self.params.model.dimension
-        tabular = self.rule == "learned" and are_measurements(self.params.model, training_set)
-        method = "measured" if tabular else self.rule
+        dimension, method = self.params.dimension, self._method(training_set)
         fitted = _METHODS[method].fit(self.params, training_set)
         rule = _METHODS[method](self.params, fitted)
         class_stats = rule.class_stats(training_set)
@@ -135,11 +145,19 @@ class IndexBuilder:
             classifier.classify(np.ones(self.params.model.dimension, np.float32))
         except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             raise DamagedError("its parts don't fit together") from error
+        unload_compiler()  # that answer has loaded every kernel
         return classifier
+
+    def _method(self, training_set: TrainingSet) -> str:
+        if self.rule != "learned":
+            return self.rule
+        if self.params.model.medium == "picture":
+            return "pictures"
+        return "measured" if are_measurements(self.params.model, training_set) else "threshold"
 
     def _check(self, header: Header, arrays: Arrays) -> None:
         """The kernel checks no index."""
-        block, dimension = _block(arrays), self.params.model.dimension
+        block, dimension = _block(arrays), self.params.dimension
         rows, classes = len(block.class_ids), len(header.labels)
         if not (
             block.tiles.shape == tiles_shape(rows, dimension)
@@ -175,7 +193,7 @@ class IndexBuilder:
 
     @property
     def _bounds(self) -> NDArray[np.int64]:
-        return segment_bounds(self.params.model.dimension, self.params.segments)
+        return segment_bounds(self.params.dimension, self.params.segments)
 
     def _terms(self, rule: Rule, arrays: Arrays) -> Vectors:
         queries = arrays["probes"], arrays["probe_numbers"]

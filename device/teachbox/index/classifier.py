@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from teachbox.core.arrays import Vector, Vectors
 from teachbox.core.prediction import Neighbour, Prediction
+from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.rules.base import Floats, Rule
 from teachbox.scan.layout import Block, ScanResult, to_query
 from teachbox.scan.scanning import scan
 from teachbox.store.clock import Change
 
 _NEAREST = 3
-_MOST_POLLED = 32  # segments, evenly spread
+_MOST_POLLED = 32  # segments or patches, evenly spread
 _TIE = 1e-12  # scores closer than this differ only by rounding
 
 
@@ -38,12 +39,13 @@ class Classifier:
 
     edited: int = 0  # how many rows have come or gone since the fit
 
-    def classify(self, vector: Vector) -> Prediction:
+    def classify(self, vector: Vector, region: Region = WHOLE_FRAME) -> Prediction:
+        """`region` is the part of the frame that the vector shows."""
         query = self.rule.encode_query(vector)
         k = 1 if self.k == 1 else min(self.k, int(self.sizes.max()))
         codes = to_query(query.codes)
         found = scan(self.blocks, codes, self.bounds, len(self.labels), k, parallel=True)
-        scores, familiarity = self.rule.score(query, found, self.terms)
+        scores, familiarity, area, nearest_rows = self.rule.score(query, found, self.terms)
         best = self.best(scores, vector)
         label = self.labels[best]
         return Prediction(
@@ -51,8 +53,9 @@ class Classifier:
             best=label,
             confidence=float(scores[best]),
             scores=self._by_label(scores),
-            nearest=self._nearest(found, best, scores),
+            nearest=self._nearest(found, nearest_rows, best, scores),
             familiarity=float(familiarity),
+            area=area.within(region) if area and familiarity >= 0 else None,
         )
 
     @cached_property
@@ -74,17 +77,25 @@ class Classifier:
         seed = hashlib.blake2b(vector.tobytes()).digest()
         return int(min(tied, key=lambda i: hashlib.sha256(seed + self.labels[i].encode()).digest()))
 
-    def _nearest(self, found: ScanResult, best: int, scores: Floats) -> list[Neighbour]:
+    def _nearest(
+        self, found: ScanResult, rows: Mapping[int, NDArray[np.int32]], best: int, scores: Floats
+    ) -> list[Neighbour]:
         """The examples of the best class that won the most segments, then the runner-up's first."""
-        nearest = self._winners(found, best, _NEAREST)
+        counts = {best: _NEAREST}
         if len(scores) > 1:
             others = scores.copy()
             others[best] = -1
-            nearest += self._winners(found, int(others.argmax()), 1)
-        return nearest
+            counts[int(others.argmax())] = 1
+        return [
+            neighbour
+            for own, count in counts.items()
+            for neighbour in self._winners(found, rows.get(own, found.rows[own]), own, count)
+        ]
 
-    def _winners(self, found: ScanResult, class_id: int, count: int) -> list[Neighbour]:
-        rows = found.rows[class_id, :: -(-found.rows.shape[1] // _MOST_POLLED)]
+    def _winners(
+        self, found: ScanResult, rows: NDArray[np.int32], class_id: int, count: int
+    ) -> list[Neighbour]:
+        rows = rows[:: -(-len(rows) // _MOST_POLLED)]
         numbers = found.gather("numbers", rows).tolist()
         winners = Counter(numbers).most_common()[:count]
         names = found.gather("names", rows.take([numbers.index(number) for number, _ in winners]))

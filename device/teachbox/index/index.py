@@ -12,6 +12,7 @@ from pathlib import Path
 
 from teachbox.core.arrays import Vector, Vectors
 from teachbox.core.prediction import Prediction
+from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.errors import EmptyStoreError, StoreError
 from teachbox.index import segment_file, segment_folder
 from teachbox.index.building import IndexBuilder
@@ -70,7 +71,7 @@ class Index:
     """Thread-safe. Each answer includes every edit that any process had confirmed before it."""
 
     def __init__(self, store: Store, builder: IndexBuilder) -> None:
-        self.builder = builder
+        self._builder = builder
         self._store = store
         self._state: _State | None = None
         self._updating = threading.Lock()
@@ -78,8 +79,16 @@ class Index:
         self._worker: threading.Thread | None = None
         self._closed = threading.Event()
 
-    def classify(self, vector: Vector) -> Prediction:
-        return self._classifier().classify(vector)
+    @property
+    def builder(self) -> IndexBuilder:
+        """A new store may have taken the model without patches from another device."""
+        params, model = self._builder.params, self._store.model
+        if model.dimension == params.model.dimension:
+            return self._builder
+        return replace(self._builder, params=replace(params, model=model, patch_grids=()))
+
+    def classify(self, vector: Vector, region: Region = WHOLE_FRAME) -> Prediction:
+        return self._classifier().classify(vector, region)
 
     def classify_many(self, vectors: Iterable[Vector]) -> list[Prediction]:
         return list(map(self._classifier().classify, vectors))

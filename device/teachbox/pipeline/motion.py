@@ -1,11 +1,14 @@
 """Noticing that nothing has moved, for far less than the network would cost."""
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from teachbox.core.arrays import Picture
+
+Blocks: TypeAlias = NDArray[np.int16]  # [row, column, channel]
 
 _POINTS = 64  # looked at along each side
 _BLOCK = 4  # points along a block's side; averaging them drowns sensor noise
@@ -15,13 +18,13 @@ _MAX_AGE = 0.7  # seconds; this bounds how long a change between the points can 
 
 class MotionGate:
     def __init__(self) -> None:
-        self._blocks: NDArray[np.int16] = np.empty(0, np.int16)
+        self._blocks: Blocks = np.empty(0, np.int16)
         self._time = -math.inf
 
     def opens(self, picture: Picture, time: float) -> bool:
         """Whether this picture needs a fresh look, given the last one that got it."""
-        blocks = _block_sums(picture)
-        still = time - self._time < _MAX_AGE and _match(blocks, self._blocks)
+        blocks = block_sums(picture)
+        still = time - self._time < _MAX_AGE and unchanged_share(blocks, self._blocks) == 1
         if not still:
             self._blocks, self._time = blocks, time
         return not still
@@ -29,21 +32,22 @@ class MotionGate:
 
 def look_alike(one: Picture, other: Picture) -> bool:
     """Whether only noise tells two pictures apart."""
-    return _match(_block_sums(one), _block_sums(other))
+    return unchanged_share(block_sums(one), block_sums(other)) == 1
 
 
-def _match(blocks: NDArray[np.int16], others: NDArray[np.int16]) -> bool:
-    return bool(np.abs(blocks - others).max() <= _MIN_CHANGE * _BLOCK**2)
+def unchanged_share(blocks: Blocks, others: Blocks) -> float:
+    unchanged = np.abs(blocks - others) <= _MIN_CHANGE * _BLOCK**2
+    return float(np.count_nonzero(unchanged) / unchanged.size)
 
 
-def _block_sums(picture: Picture) -> NDArray[np.int16]:
+def block_sums(picture: Picture) -> Blocks:
     rows, columns = (
         (np.arange(_POINTS) * 2 + 1) * side // (2 * _POINTS) for side in picture.shape[:2]
     )
     points = picture[rows].take(columns, axis=1)
     side = _POINTS // _BLOCK
     strips = points.reshape(side, _BLOCK, -1).sum(axis=1, dtype=np.int16)
-    sums: NDArray[np.int16] = np.add.reduceat(
+    sums: Blocks = np.add.reduceat(
         strips.reshape(side, _POINTS, 3), np.arange(0, _POINTS, _BLOCK), axis=1, dtype=np.int16
     )
     return sums

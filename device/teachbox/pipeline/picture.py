@@ -11,9 +11,10 @@ from teachbox.errors import InputError
 from teachbox.extractors.picture import PictureExtractor
 from teachbox.media.images import crop_and_resize, encode_jpeg, load_picture
 from teachbox.pipeline.augmentation import augment_pictures
-from teachbox.pipeline.base import Item, Sample, Sampler
+from teachbox.pipeline.base import Item, Sample, Sampler, Smoother
 from teachbox.pipeline.framewise import FramewiseModality
 from teachbox.pipeline.motion import MotionGate
+from teachbox.pipeline.passing import PassingFilter
 from teachbox.sources.base import Frame
 from teachbox.sources.files import picture_frames
 
@@ -34,6 +35,9 @@ class PictureModality(FramewiseModality):
 
     def sampler(self, region: Region, *, live: bool, pressed: bool = False) -> Sampler:
         return PictureSampler(self._extractor, region, MotionGate() if live else None)
+
+    def smoother(self) -> Smoother:
+        return PassingFilter()
 
     def augment(self, burst: Sequence[Sample], *, known: int, rotate: bool) -> Sequence[Vectors]:
         return augment_pictures(self._extractor, burst, known=known, rotate=rotate)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from teachbox.core.arrays import Vector
 from teachbox.core.prediction import Area, Prediction
+from teachbox.core.region import Region
 from teachbox.errors import EmptyStoreError
 from teachbox.index.index import Index
 from teachbox.pipeline.base import Decision, Modality, Sample
@@ -48,13 +49,13 @@ class Tracker:
         return sample.vector is not None and sample.vector is not self._vector
 
     def step(self, sample: Sample) -> Step:
-        prediction = None if sample.vector is None else self._predict(sample.vector)
+        prediction = None if sample.vector is None else self._predict(sample.vector, sample.region)
         return Step(sample, prediction, self._smoother.update(sample, prediction))
 
-    def _predict(self, vector: Vector) -> Prediction | None:
+    def _predict(self, vector: Vector, region: Region) -> Prediction | None:
         if vector is not self._vector:
             try:
-                self._prediction = self._index.classify(vector)
+                self._prediction = self._index.classify(vector, region)
             except EmptyStoreError:
                 self._prediction = None
             self._vector = vector

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teachbox.core.arrays import Vector, Vectors
+from teachbox.core.grid import Grid
 from teachbox.core.model_identity import ModelIdentity
+from teachbox.core.prediction import Area
 from teachbox.core.tuning import Tuning
 from teachbox.rules.training_set import Batch, Indices, TrainingSet
 from teachbox.scan.layout import ScanResult
@@ -27,13 +29,19 @@ class RuleParams:
     segments: int
     k: int
     sensitivity: float  # from 0 to 1; the higher, the less is unknown
+    patch_grids: tuple[Grid, ...] = ()  # the shapes of the model's last taps
+
+    @property
+    def dimension(self) -> int:
+        """How many of a vector's values are scanned: all but its patches."""
+        return self.model.dimension - sum(grid.size for grid in self.patch_grids)
 
 
 class Encoded(NamedTuple):
     """Floats in byte steps, which the index rounds and clips."""
 
     codes: Floats  # what the kernel compares: within ±levels(d), or twice that for a query
-    aux_codes: Floats  # anything else, within ±127 for a row; see ScanResult.aux_codes
+    aux_codes: Floats  # anything else, within ±127 for a row; see Block
 
 
 class CalibrationQueries(NamedTuple):
@@ -46,6 +54,10 @@ class CalibrationQueries(NamedTuple):
 class Scores(NamedTuple):
     scores: Floats  # [class], adding up to 1
     familiarity: float  # as in Prediction
+    area: Area | None = None  # in fractions of the picture that was embedded
+    nearest_rows: Mapping[
+        int, NDArray[np.int32]
+    ] = {}  # by class, if patches and not the scan chose
 
 
 class Rule(Protocol):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -14,7 +15,7 @@ from teachbox.store.snapshot import Entry
 Indices: TypeAlias = NDArray[np.intp]
 Reader: TypeAlias = Callable[[Iterable[int]], Vectors]  # as Snapshot.vectors
 
-_BATCH_ROWS = 512
+_BATCH_ROWS = 128
 
 
 class Batch(NamedTuple):
@@ -50,6 +51,18 @@ class TrainingSet:
 
     def __len__(self) -> int:
         return len(self.row_entries)
+
+    def narrowed(self, width: int) -> "TrainingSet":
+        """The same examples with only their first values, which take less memory."""
+
+        def read(numbers: Iterable[int]) -> Vectors:
+            wanted = list(numbers)
+            pieces = (wanted[at : at + _BATCH_ROWS] for at in range(0, len(wanted), _BATCH_ROWS))
+            return np.concatenate([self._read(piece)[:, :width].copy() for piece in pieces])
+
+        narrowed = copy(self)
+        narrowed._read = read
+        return narrowed
 
     def batches(self) -> Iterator[Batch]:
         """Every row. An example is never split between batches, but a burst may be."""

@@ -22,17 +22,19 @@ class Vote(InstanceRule):
     @classmethod
     def fit(cls, params: RuleParams, training_set: TrainingSet) -> Arrays:
         """One step for all coordinates keeps distances true; each has its own origin."""
+        training_set = training_set.narrowed(params.dimension)
         low, high = training_set.extremes()
-        if params.model.dimension >= _FEW_COORDINATES:
+        if params.dimension >= _FEW_COORDINATES:
             sample = training_set.sample(_SAMPLE_ROWS).vectors.astype(np.float64)
             middle, max_abs = _ordinary_range(sample)
             low, high = np.maximum(low, middle - max_abs), np.minimum(high, middle + max_abs)
         width = (high - low).max() or np.abs(high).max() or 1.0
-        gain = 2 * levels(params.model.dimension) / width
+        gain = 2 * levels(params.dimension) / width
         return {"origin": (low + high) / 2, "gain": np.array(gain)}
 
     def encode_query(self, vectors: Vector | Vectors) -> Encoded:
-        return Encoded((vectors - self._origin) * self._gain, vectors[..., :0])
+        scanned = vectors[..., : len(self._origin)]
+        return Encoded((scanned - self._origin) * self._gain, vectors[..., :0])
 
     def score(self, query: Encoded, found: ScanResult, terms: Vectors) -> Scores:
         """Examples tied for the last votes share them, no class counting more than are left."""

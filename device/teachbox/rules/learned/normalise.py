@@ -16,9 +16,10 @@ class Features:
     """
 
     def __init__(self, params: RuleParams, rooted: NDArray[np.bool_]) -> None:
-        sizes = params.model.tap_sizes
+        taps = _scanned_taps(params)
+        sizes = params.model.tap_sizes[: len(taps)]
         lengths = np.ones(len(sizes))
-        self.cells_start = params.model.dimension
+        self._dimension = self.cells_start = params.dimension
         if cells := params.tuning.cells:
             if len(sizes) < 2 or sizes[-1] % cells.depth:
                 raise ModelError(
@@ -28,17 +29,15 @@ class Features:
             lengths[-1] = cells.weight * (len(sizes) - 1) ** 0.5
             self.cells_start -= sizes[-1]
         lengths /= np.linalg.norm(lengths)
-        self._taps = list(
-            zip(params.model.tap_slices, rooted.tolist(), lengths.tolist(), strict=True)
-        )
+        self._taps = list(zip(taps, rooted.tolist(), lengths.tolist(), strict=True))
 
     @staticmethod
     def fit(params: RuleParams, sample: Vectors) -> NDArray[np.bool_]:
-        taps = (sample[:, tap] for tap in params.model.tap_slices)
+        taps = (sample[:, tap] for tap in _scanned_taps(params))
         return np.array([values.shape[1] > 1 and values.min() >= 0 for values in taps])
 
     def __call__(self, vectors: Vector | Vectors) -> Vectors:
-        features = np.empty(vectors.shape, np.float32)
+        features = np.empty((*vectors.shape[:-1], self._dimension), np.float32)
         for tap, rooted, length in self._taps:
             values = signed_root(vectors[..., tap]) if rooted else vectors[..., tap]
             wide = values.astype(np.float64)  # so that no square overflows
@@ -47,6 +46,10 @@ class Features:
             features[..., tap] = length * unit_length(wide)
         return features
 
-    def pattern(self, features: Vectors) -> Vectors:
+    def global_embedding(self, features: Vectors) -> Vectors:
         """What is seen, wherever it is: unit vectors whose product is their similarity."""
         return unit_length(features[..., : self.cells_start])
+
+
+def _scanned_taps(params: RuleParams) -> list[slice]:
+    return [tap for tap in params.model.tap_slices if tap.start < params.dimension]
