@@ -112,7 +112,7 @@ def test_a_still_scene_is_not_embedded_again(rig):
 def test_a_phone_takes_over_from_a_lost_camera(rig):
     rig.teach("mug", "mug")
     rig.watcher.process(MissingFrame("No camera."), live=True)
-    rig.watcher.push(Frame(view("mug"), time.monotonic()))
+    rig.watcher.stand_in(Frame(view("mug"), time.monotonic()))
     rig.watcher.process(MissingFrame("No camera."), live=True)
     assert (rig.watcher.lost, rig.watcher.label) == (None, "mug")
 

@@ -120,6 +120,8 @@ def test_entities_follow_new_renamed_merged_and_forgotten_classes(broker, settin
         before, mug_id = sensors(seen), seen.wait(STATE, label="mug")["id"]
         assert before.keys() == {"mug", "apple"}
         assert mug_id in before["mug"]["value_template"]
+        seen.publish(TRIGGER)
+        seen.wait(EVENT, event_type="verdict")  # so that no earlier event is still on its way
         seen.messages[:] = [message for message in seen.messages if message.topic != EVENT]
 
         other.rename("mug", "cup")

@@ -4,7 +4,7 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
-from unittest.mock import Mock
+from unittest.mock import ANY, Mock
 
 import numpy as np
 import pytest
@@ -18,6 +18,7 @@ from tests.drawn import save_video, view, views
 from tests.web.rig import API, STRIPES, missing_source, running
 from tools.kit.waiting import eventually
 
+STAMP = {"id": ANY, "time": ANY}
 ODD_LABEL = '../<b>"Tür" \\ 100% & ?#'
 
 
@@ -30,7 +31,7 @@ def test_a_timed_take_is_announced_and_recognised(device):
         assert next_named("state")["classes"] == []
         take = device.ask("POST", "takes", {"label": ODD_LABEL, "seconds": 0.2})["take"]
         assert device.box.classes() == {ODD_LABEL: take["size"]}
-        assert next_named("take_began") == {"label": ODD_LABEL}
+        assert next_named("take_began") == STAMP | {"label": ODD_LABEL}
         assert next_named("take_ended")["take"] == take
         eventually(lambda: next_named("reading")["label"] == ODD_LABEL)
 
@@ -67,7 +68,7 @@ def test_a_trigger_gives_one_verdict(taught):
 
 def test_a_trigger_without_a_source_is_unknown():
     with running(missing_source()) as device:
-        assert device.ask("POST", "trigger") == {
+        assert device.ask("POST", "trigger") == STAMP | {
             "label": None,
             "best": None,
             "confidence": 0,

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from teachbox.core.arrays import SAMPLE_RATE
 from teachbox.media.images import encode_jpeg
+from teachbox.media.spectrogram import spectrogram
 from teachbox.web.settings import WebSettings
-from teachbox.web.spectrogram import spectrogram
 from tests.drawn import view
 from tests.web.browser import PHONE, add_class, answer, button, chromium, hold, visit
 from tests.web.rig import missing_source, running

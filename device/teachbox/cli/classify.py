@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from teachbox.cli.options import Options, shared_options
-from teachbox.cli.output import answer_fields, answer_words, json_option, print_json
+from teachbox.cli.output import answer_words, json_option, print_json
+from teachbox.core.prediction import answer_fields
 from teachbox.errors import InputError
 from teachbox.util.parallel import in_parallel
 

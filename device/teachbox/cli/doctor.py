@@ -133,9 +133,12 @@ def _device_access() -> str:
 
 
 def _source(watcher: WatcherSettings, medium: Medium) -> str:
-    from teachbox.sources.base import Frame
+    from teachbox.sources.base import Frame, MissingFrame
     from teachbox.sources.opening import open_source
+    from teachbox.sources.pushed import is_pushed
 
+    if is_pushed(watcher.source):
+        return f"Pictures are sent to {watcher.source}, so there is no camera to check."
     first, peak, trouble = None, 0.0, "It gives nothing."
     deadline = time.monotonic() + _OPEN_SECONDS
     with closing(open_source(watcher.source, medium, watcher.camera)) as source:
@@ -145,7 +148,7 @@ def _source(watcher: WatcherSettings, medium: Medium) -> str:
                 peak = max(peak, float(arrival.data.max()))
                 if arrival.time - first.time >= _LOOK_SECONDS:
                     break
-            elif time.monotonic() > deadline:
+            elif isinstance(arrival, MissingFrame) and time.monotonic() > deadline:
                 trouble = arrival.reason
                 break
     if first is None:

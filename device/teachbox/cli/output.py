@@ -19,11 +19,6 @@ def print_json(fields: object) -> None:
     click.echo(json.dumps(fields))
 
 
-def answer_fields(answer: "Answer") -> dict[str, object]:
-    label, best, confidence = answer.label, answer.best, round(answer.confidence, 4)
-    return {"label": label, "best": best, "confidence": confidence, "area": answer.area}
-
-
 def answer_words(answer: "Answer") -> str:
     if answer.label is not None:
         return f"{answer.label} ({answer.confidence:.0%})"

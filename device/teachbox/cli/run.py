@@ -13,7 +13,7 @@ from teachbox.cli.terminal.progress import download_bar
 
 
 @click.command("run")
-@click.option("--source", metavar="S", help="picamera, a device, a URL, a file or a folder.")
+@click.option("--source", metavar="S", help="A camera, URL, file or folder; push; mqtt:TOPIC.")
 @click.option("--fps", type=click.FloatRange(0.1, 240), help="The most frames a second, when live.")
 @click.option("--class", "classes", multiple=True, metavar="LABEL", help="Name key 1, then 2, ...")
 @click.option("--background", multiple=True, metavar="LABEL", help="A class that gives no events.")
@@ -51,9 +51,11 @@ def command(
     patient = source is None and (bool(config.watchers) or web.enabled)
     keyboard = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty() and not as_json
     # Home Assistant would take the watchers that are left out for removed ones.
-    mqtt = None if singled_out and len(config.watchers) > 1 else config.mqtt
-    config = replace(config, watchers=(own, *others), web=web, mqtt=mqtt)
+    bridged = not (singled_out and len(config.watchers) > 1)
+    config = replace(config, watchers=(own, *others), web=web)
     with ExitStack() as stack:
         with download_bar() as bar:
-            runner = assemble(config, stack, patient=patient, paced=keyboard, on_download=bar)
+            runner = assemble(
+                config, stack, patient=patient, paced=keyboard, bridged=bridged, on_download=bar
+            )
         run_and_report(runner, keyboard=keyboard, as_json=as_json)

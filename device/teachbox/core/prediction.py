@@ -2,9 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple
 
 from teachbox.core.region import Region
+
+# What every interface, and history, says of an answer.
+ANSWER_FIELDS = "label", "best", "confidence", "area"
+
+
+def answer_fields(answer: object) -> dict[str, Any]:
+    """For JSON, from a prediction or anything else that has those attributes."""
+    values = ((name, getattr(answer, name)) for name in ANSWER_FIELDS)
+    return {name: round(float(v), 4) if isinstance(v, Real) else v for name, v in values}
 
 
 class Neighbour(NamedTuple):

@@ -1,15 +1,25 @@
 """What a watcher tells its listeners. Terminal, page, pins and MQTT all get the same."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
+from teachbox.core.arrays import Picture
+from teachbox.core.event_ids import new_id, time_of
 from teachbox.core.prediction import Area, Prediction
+from teachbox.core.sightings import SightingType, class_of
 from teachbox.pipeline.base import Sample
 from teachbox.store import Edit, Take
 from teachbox.sync.state import SyncState
 
 
+@dataclass(frozen=True, slots=True)
 class Event:
-    __slots__ = ()
+    id: str = field(default_factory=new_id, kw_only=True, compare=False)
+
+    @property
+    def unix_time(self) -> float:
+        return time_of(int(self.id, 16))
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +72,31 @@ class Verdict(Event):
     confidence: float
     asked: float  # time.monotonic() at the trigger
     area: Area | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting(Event):
+    """What history keeps, with all that was seen. It has the id of the event that it follows.
+
+    It holds a whole frame, so a listener should not keep many.
+    """
+
+    event_type: SightingType
+    answer: Mapping[str, Any]  # its `answer_fields`, and `path` if it came from a file or a topic
+    reading: Reading | None  # with the sample to teach; None for silence and a lost source
+    picture: Picture | None
+
+    @property
+    def about(self) -> str | None:
+        return class_of(self.event_type, self.answer["label"], self.answer["best"])
+
+    def jpeg(self) -> bytes | None:
+        """The whole frame, or a sound's spectrogram."""
+        from teachbox.media.previews import picture_of
+
+        if self.picture is not None:
+            return picture_of(self.picture)
+        return picture_of(self.reading.sample.data) if self.reading else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,10 @@ import time
 from concurrent.futures import Future
 
 from teachbox.core.prediction import Prediction
-from teachbox.live.events import Verdict
+from teachbox.live.events import Reading, Verdict
 from teachbox.pipeline.base import Sample
 from teachbox.pipeline.teaching import Recording
+from teachbox.sources.base import Frame
 from teachbox.store import Edit, Take
 
 MAX_TAKE_SECONDS = 20.0  # a stuck button makes one take, and no more
@@ -55,16 +56,29 @@ class Trigger:
         self.verdict: Future[Verdict] = Future()
         self.verdict.set_running_or_notify_cancel()
         self.answers: list[tuple[Sample, Prediction]] = []
+        self._clearest: dict[str | None, tuple[float, Reading, Frame | None]] = {}
         self.asked = time.monotonic()
         self._seconds = seconds
         self._end: float | None = None
 
-    def offer(self, sample: Sample, prediction: Prediction | None, *, live: bool) -> bool:
+    def offer(self, reading: Reading, frame: Frame | None, *, live: bool) -> bool:
         """Returns whether it has now seen enough."""
+        sample, prediction = reading.sample, reading.prediction
         if live and sample.time < self.asked:
             return False  # captured before the part arrived
         if self._end is None:
             self._end = (self.asked if live else sample.time) + self._seconds
-        if prediction and (sample.time <= self._end or not self.answers):
-            self.answers.append((sample, prediction))
+        if sample.vector is not None and (sample.time <= self._end or not self.answers):
+            label, confidence = (
+                (prediction.label, prediction.confidence) if prediction else (None, 0)
+            )
+            if label not in self._clearest or confidence > self._clearest[label][0]:
+                self._clearest[label] = confidence, reading, frame
+            if prediction:
+                self.answers.append((sample, prediction))
         return sample.time >= self._end
+
+    def evidence(self, label: str | None) -> tuple[Reading | None, Frame | None]:
+        """What showed the verdict's label best."""
+        found = self._clearest.get(label) or next(iter(self._clearest.values()), None)
+        return found[1:] if found else (None, None)

@@ -9,19 +9,23 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from teachbox.box import Box
+from teachbox.core.arrays import Picture
+from teachbox.core.prediction import answer_fields
 from teachbox.core.region import Region
+from teachbox.core.sightings import SightingType
 from teachbox.errors import InputError, SourceError, TeachboxError
 from teachbox.live import events
 from teachbox.live.class_list import ClassList
+from teachbox.live.doubts import Doubts
 from teachbox.live.events import Event, Reading, Verdict
 from teachbox.live.requests import Hold, Trigger
 from teachbox.live.teacher import Teacher
 from teachbox.pipeline.base import Sample, Sampler
 from teachbox.pipeline.tracking import Step, Tracker
-from teachbox.sources.base import Frame, MissingFrame
+from teachbox.sources.base import Arrival, Frame, Quiet
 from teachbox.store import Edit
 from teachbox.sync.settings import SyncSettings
 from teachbox.sync.state import SyncState
@@ -32,7 +36,7 @@ T = TypeVar("T")
 Listener = Callable[[Event], None]
 
 _REFRESH_SECONDS = 0.5  # between looks for edits, which are also sought before each new answer
-_PUSH_SECONDS = 2.0  # for which a pushed frame holds off the watcher's own source
+_STAND_IN_SECONDS = 2.0  # for which a phone's frame holds off the watcher's own source
 _SETTLING_SECONDS = 2.0  # for which a source that is back may be unsure before it is as it was
 _MAX_TRIGGERS = 32
 _TAKE_SECONDS = {"picture": 1.5, "sound": 2.5}
@@ -62,8 +66,13 @@ class Watcher:
         background: Sequence[str] = (),
         rotate: bool = False,
         sync: SyncSettings | None = None,
+        pushed: bool = False,
+        triggered: bool = False,
     ) -> None:
+        """`pushed`: each picture of its source stands alone. `triggered`: it has a trigger pin."""
         self.name = name
+        self.pushed = pushed
+        self.triggered = triggered or pushed
         self.box = box
         self.medium = box.store.model.medium
         self.take_seconds = _TAKE_SECONDS.get(self.medium, 0.0)  # of a take that nobody holds
@@ -73,7 +82,9 @@ class Watcher:
         self.region = box.region
         self.frame: Frame | None = None  # the newest, whole
         self.reading: Reading | None = None
+        self.latest: Reading | None = None  # silence aside, so that a knock can be asked about
         self.label: str | None = None
+        self.source_up = False
         self.lost: str | None = None  # why, while the source is
         self.interrupted: str | None = None  # the label at a loss, until the source has settled
         self.sync_state: SyncState | None = None
@@ -82,9 +93,10 @@ class Watcher:
         self._teacher = Teacher(box, self._writer, self._emit, rotate=rotate)
         self._listeners: tuple[Listener, ...] = ()
         self._triggers: deque[Trigger] = deque()
+        self._doubts = Doubts()
         self._run: _Run | None = None
         self._arrivals: deque[float] = deque(maxlen=30)
-        self._pushed = self._refreshed = self._found = -math.inf
+        self._stood_in = self._refreshed = self._found = -math.inf
         self._edited = False
         self._erasure = box.store.last_erasure()
         self._processing = threading.Lock()
@@ -202,6 +214,8 @@ class Watcher:
 
     def trigger(self, seconds: float | None = None) -> Future[Verdict]:
         """Ask for one verdict on the next frames; it is unknown if the source is lost."""
+        if self.pushed:
+            raise InputError("There is nothing to trigger: each pushed picture gets its verdict.")
         if len(self._triggers) >= _MAX_TRIGGERS:
             raise InputError(f"{_MAX_TRIGGERS} triggers are already waiting for their verdicts.")
         trigger = Trigger(_TRIGGER_SECONDS.get(self.medium, 0.0) if seconds is None else seconds)
@@ -220,7 +234,7 @@ class Watcher:
                 log.debug("%s: %s", self.name, error)  # classifying reports it, and ends the run
                 return
             if erasure != self._erasure:
-                self._erasure = erasure
+                self._erasure, self.latest = erasure, None
                 self._emit(events.Purged())
             if changed:
                 self._edited = True
@@ -228,23 +242,35 @@ class Watcher:
 
     # Frames
 
-    def push(self, frame: Frame) -> None:
+    def stand_in(self, frame: Frame) -> None:
         """Process a frame from elsewhere, such as a phone. The watcher's own source stands by."""
         with self._processing:
-            taking_over = time.monotonic() - self._pushed >= _PUSH_SECONDS
-            self._pushed = time.monotonic()
+            taking_over = time.monotonic() - self._stood_in >= _STAND_IN_SECONDS
+            self._stood_in = time.monotonic()
             self._process(replace(frame, continues=False) if taking_over else frame, live=True)
 
-    def process(self, arrival: Frame | MissingFrame, *, live: bool) -> None:
-        """The live loop's one step."""
+    def judge(self, frame: Frame) -> Verdict:
+        """The one verdict on a pushed picture."""
         with self._processing:
-            if time.monotonic() - self._pushed < _PUSH_SECONDS:
+            self._triggers = deque([trigger := Trigger(0.0)])
+            self._process(frame, live=False)
+        return trigger.verdict.result()
+
+    def process(self, arrival: Arrival, *, live: bool) -> None:
+        """The live loop's one step."""
+        if self.pushed and isinstance(arrival, Frame):
+            self.judge(arrival)
+            return
+        with self._processing:
+            if time.monotonic() - self._stood_in < _STAND_IN_SECONDS:
                 return
-            if self._pushed > -math.inf:
-                self._pushed, self._run = -math.inf, None
+            if self._stood_in > -math.inf:
+                self._stood_in, self._run = -math.inf, None
                 self.end_hold()
             if isinstance(arrival, Frame):
                 self._process(arrival, live=live)
+            elif isinstance(arrival, Quiet):
+                self._idle(arrival)
             elif live:
                 self._lose(arrival.reason)
             else:
@@ -260,9 +286,7 @@ class Watcher:
 
     def _process(self, frame: Frame, *, live: bool) -> None:
         self._keep_fresh()
-        if self.frame is None:
-            self.lost, self._found = None, frame.time
-            self._emit(events.SourceFound())
+        self._find(frame.time)
         if frame.frozen and not (self.frame and self.frame.frozen):
             self.report_fault("The picture has stopped changing at all; the camera may be frozen.")
         if not frame.continues or (self._run and self._run.region != self.region):
@@ -274,13 +298,32 @@ class Watcher:
         self._track(run.tracker, run.sampler.feed(frame), live=live)
         self._teacher.feed(frame)
 
-    def _keep_fresh(self, outdated: bool = False) -> None:
+    def _idle(self, quiet: Quiet) -> None:
+        """The last picture stays in view: it can be taught, and its label follows edits."""
+        self._find(time.monotonic())
+        if quiet.fault:
+            self.report_fault(quiet.fault)
+        if self._keep_fresh() and self.frame:
+            self._process(self.frame, live=False)
+        elif self.frame:
+            self._teacher.feed(self.frame)
+        elif (hold := self.current_hold) and hold.over:
+            self.end_hold()
+
+    def _find(self, when: float) -> None:
+        if not self.source_up:
+            self.source_up, self.lost, self._found = True, None, when
+            self._emit(events.SourceFound())
+
+    def _keep_fresh(self, outdated: bool = False) -> bool:
+        """Returns whether there has been an edit."""
         if outdated or time.monotonic() - self._refreshed >= _REFRESH_SECONDS:
             self.refresh()
-        if self._edited:
+        if edited := self._edited:
             self._edited = False
             if self._run:
                 self._run.tracker.reset()
+        return edited
 
     def _new_run(self, *, live: bool) -> _Run:
         modality, region = self.box.modality, self.region
@@ -299,10 +342,10 @@ class Watcher:
 
     def _lose(self, reason: str) -> None:
         self._keep_fresh()
-        was_lost, self.lost = self.lost, reason
+        was_lost, self.lost, self.source_up = self.lost, reason, False
         self.frame = self.reading = self._run = None
         self._arrivals.clear()
-        self.interrupted = self.label or self.interrupted
+        self.interrupted = None if self.pushed else self.label or self.interrupted
         if not was_lost:
             self._emit(events.SourceLost(reason))
         self._set_label(None, 0.0, time.monotonic())
@@ -312,23 +355,52 @@ class Watcher:
     def _report(self, step: Step, *, live: bool) -> None:
         sample, prediction, decision = step
         label = self._unless_background(decision.label)
-        self.reading = Reading(label, prediction, sample, self.frame.path if self.frame else None)
-        self._set_label(label, self.reading.confidence, sample.time, again=decision.began)
+        reading = Reading(label, prediction, sample, self.frame.path if self.frame else None)
+        self.reading = reading
+        if sample.vector is not None:
+            self.latest = reading
+        again = decision.began or (self.pushed and bool(self._triggers))
+        changed = self._set_label(label, reading.confidence, sample.time, again=again)
         if label is not None or sample.time - self._found > _SETTLING_SECONDS:
             self.interrupted = None
-        self._emit(self.reading)
+        if not self.pushed:  # where the verdict says it all
+            self._notice(reading, changed)
+        self._emit(reading)
         for trigger in self._triggers.copy():
-            if trigger.offer(sample, prediction, live=live):
+            if trigger.offer(reading, self.frame, live=live):
                 self._answer(trigger)
 
     def _set_label(
         self, label: str | None, confidence: float, when: float, *, again: bool = False
-    ) -> None:
+    ) -> events.Changed | None:
         previous, self.label = self.label, label
-        if label != previous or (again and label is not None):
-            area = self.reading.area if self.reading else None
-            resumed = label is not None and label == self.interrupted
-            self._emit(events.Changed(label, previous, confidence, when, area, resumed))
+        if label == previous and (label is None or not again):
+            return None
+        area = self.reading.area if self.reading else None
+        resumed = label is not None and label == self.interrupted
+        self._emit(changed := events.Changed(label, previous, confidence, when, area, resumed))
+        return changed
+
+    def _notice(self, reading: Reading, changed: events.Changed | None) -> None:
+        if changed and changed.label is not None and not changed.resumed:
+            if changed.previous in (None, *self.classes):  # or an edit changed it, not the scene
+                # A short sound is known only once it has ended.
+                heard = replace(self.latest or reading, label=changed.label)
+                self._sight("recognised", changed.id, heard, heard, self.frame)
+        elif not self.teaching and self._doubts.picks(reading, time.monotonic()):
+            self._sight("unsure", reading.id, reading, reading, self.frame)
+
+    def _sight(
+        self,
+        event_type: SightingType,
+        id: str,
+        answer: Reading | Verdict,
+        reading: Reading | None,
+        frame: Frame | None,
+    ) -> None:
+        fields = answer_fields(answer) | ({"path": frame.path} if frame and frame.path else {})
+        picture = cast(Picture, frame.data) if frame and self.medium == "picture" else None
+        self._emit(events.Sighting(event_type, fields, reading, picture, id=id))
 
     def _answer_all_triggers(self) -> None:
         for trigger in self._triggers.copy():
@@ -342,6 +414,9 @@ class Watcher:
             area = answer.area if label else None
             verdict = Verdict(label, answer.best, answer.confidence, trigger.asked, area)
         self._emit(verdict)
+        self._sight(
+            "verdict", verdict.id, verdict, *trigger.evidence(answer.label if answer else None)
+        )
         trigger.verdict.set_result(verdict)
 
     def _unless_background(self, label: str | None) -> str | None:

@@ -20,7 +20,7 @@ from teachbox.util.loop_thread import LoopThread
 
 log = logging.getLogger(__name__)
 
-_RETAINED = ("state", "availability", "sync", "edits", "config")
+_RETAINED = ("state", "availability", "sync", "edits", "counts", "image", "config")
 
 
 def _teach(watcher: Watcher, payload: bytes) -> None:
@@ -64,9 +64,7 @@ class Bridge(ExitStack):
         self._connection = Connection(settings, thread, topics.status, subscriptions, self._receive)
         with ExitStack() as stack:
             for watcher in self._watchers.values():
-                publisher = Publisher(
-                    watcher, thread, self._connection, topics, discoverable=settings.discovery
-                )
+                publisher = Publisher(watcher, thread, self._connection, topics, settings)
                 thread.post(publisher.start)  # first, so that all else finds the topics known
                 stack.callback(watcher.subscribe(publisher.on_event))
             stack.enter_context(self._connection)

@@ -15,6 +15,7 @@ EVENT_TYPES = ("recognised", "verdict", "taught", "undone", "redone", "fault")
 MAX_CLASSES = 100  # with entities of their own
 
 _RESERVED_STATES = ("None", "unknown", "unavailable")
+_NEED_NO_SOURCE = ("event", "undo", "redo", "sync", "image", "count_")
 
 _Entity: TypeAlias = tuple[str, str, dict[str, Any]]  # platform, key, fields
 
@@ -46,7 +47,14 @@ class Topics:
 
 
 def configs(
-    topics: Topics, watcher: str, ids: Mapping[str, str], background: Collection[str], syncs: bool
+    topics: Topics,
+    watcher: str,
+    ids: Mapping[str, str],
+    background: Collection[str],
+    syncs: bool,
+    *,
+    image: bool = False,
+    counted: str = "recognised",
 ) -> dict[str, dict[str, Any]]:
     """The discovery message for each topic. A watcher is one device in Home Assistant."""
     device = f"teachbox/{topics.device}/{watcher}"
@@ -62,10 +70,10 @@ def configs(
         "availability_mode": "all",
     }
     sourceless = {"availability": [{"topic": topics.status}]}
-    entities = [*_watcher_entities(syncs), *_class_entities(ids, background)]
+    entities = [*_watcher_entities(syncs, image), *_class_entities(ids, background, counted)]
     return {
         topics.config(platform, f"{key}-{watcher}"): shared
-        | (sourceless if key in ("event", "undo", "redo", "sync") else {})
+        | (sourceless if key.startswith(_NEED_NO_SOURCE) else {})
         | {"unique_id": f"{device}/{key}"}
         # Or Home Assistant would begin it with the device's area.
         | {"default_entity_id": f"{platform}.{_slug(name)}_{_slug(fields['name']) or key}"}
@@ -85,7 +93,7 @@ def _slug(name: str) -> str:
     return "_".join(words) if all(map(str.isascii, words)) else ""
 
 
-def _watcher_entities(syncs: bool) -> Iterator[_Entity]:
+def _watcher_entities(syncs: bool, image: bool) -> Iterator[_Entity]:
     def sensor(name: str, leaf: str, value: str, **more: object) -> _Entity:
         fields = {"name": name, "state_topic": leaf, "value_template": "{{ " + value + " }}"}
         return "sensor", name.lower(), fields | more
@@ -95,6 +103,8 @@ def _watcher_entities(syncs: bool) -> Iterator[_Entity]:
     yield sensor("Confidence", "state", percent, unit_of_measurement="%")
     if syncs:
         yield sensor("Sync", "sync", "value_json.status", entity_category="diagnostic")
+    if image:
+        yield "image", "image", {"name": "Last event", "image_topic": "image"}
     yield "event", "event", {"name": "Event", "state_topic": "event", "event_types": EVENT_TYPES}
     yield "button", "trigger", {"name": "Trigger", "command_topic": "trigger"}
     for step in "undo", "redo":
@@ -106,7 +116,9 @@ def _watcher_entities(syncs: bool) -> Iterator[_Entity]:
     yield "text", "teach", teach | {"min": 1, "max": MAX_LABEL_LENGTH}
 
 
-def _class_entities(ids: Mapping[str, str], background: Collection[str]) -> Iterator[_Entity]:
+def _class_entities(
+    ids: Mapping[str, str], background: Collection[str], counted: str
+) -> Iterator[_Entity]:
     for label, id_ in ids.items():
         teach = {"name": f"Teach {label}", "command_topic": "teach", "payload_press": label}
         yield "button", f"teach_{id_}", teach | {"entity_category": "config"}
@@ -114,3 +126,13 @@ def _class_entities(ids: Mapping[str, str], background: Collection[str]) -> Iter
             template = "{{ 'ON' if value_json.id == '" + id_ + "' else 'OFF' }}"
             present = {"name": label, "state_topic": "state", "value_template": template}
             yield "binary_sensor", f"class_{id_}", present
+            counts = "value_json.get('" + id_ + "', {})"
+            count = {
+                "name": f"{label} count",
+                "state_topic": "counts",
+                "value_template": "{{ " + counts + ".get('" + counted + "', 0) }}",
+                "state_class": "total_increasing",  # so that a restart's zero loses no statistics
+                "json_attributes_topic": "counts",
+                "json_attributes_template": "{{ " + counts + " | tojson }}",
+            }
+            yield "sensor", f"count_{id_}", count

@@ -1,19 +1,19 @@
-"""Ids for the device and its classes: safe in topics, and the same after a restart."""
+"""The device's id: safe in topics, and the same after a restart."""
 
-import hashlib
-import itertools
+import os
+import secrets
 import socket
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from teachbox.errors import StoreError
 from teachbox.store import Store
+from teachbox.store.class_ids import short_digest
 
 _SERIAL_NUMBER = Path("/sys/firmware/devicetree/base/serial-number")
 _MADE_UP_ADDRESS = 1 << 40  # the multicast bit, which uuid sets when it finds no network card
-_SLOT = "entity:"
 
 
 def device_id(stores: Sequence[Store]) -> str:
@@ -21,11 +21,15 @@ def device_id(stores: Sequence[Store]) -> str:
 
     Each store notes it, with where it then was, so that it survives changes to the watchers.
     """
-    hardware = _hardware()
-    places = {store: _digest(f"{hardware} {store.folder.resolve()}") for store in stores}
+    # A container's addresses are new at each start, and its folders are those of every other.
+    contained = bool(os.environ.get("TEACHBOX_CONTAINER"))
+    hardware = "container" if contained else _hardware()
+    places = {store: short_digest(f"{hardware} {store.folder.resolve()}") for store in stores}
     notes = {store: store.setting("mqtt device") or {} for store in stores}
     noted = (notes[store].get(place) for store, place in places.items())
-    device: str = next(filter(None, noted), places[stores[0]])
+    device: str = next(
+        filter(None, noted), secrets.token_hex(4) if contained else places[stores[0]]
+    )
     for store, place in places.items():
         if notes[store] != {place: device}:
             with suppress(StoreError):  # a read-only disk
@@ -33,31 +37,8 @@ def device_id(stores: Sequence[Store]) -> str:
     return device
 
 
-def class_ids(store: Store, labels: Iterable[str]) -> dict[str, str]:
-    """An id follows its class through renames. When classes merge, the target's is kept."""
-    bound = {
-        slot.removeprefix(_SLOT): label
-        for slot, label in sorted(store.bindings.all().items())
-        if slot.startswith(_SLOT)
-    }
-    ids = {}
-    for label in labels:
-        own = [id_ for id_, its_label in bound.items() if its_label == label]
-        if not own:
-            candidates = (_digest(label + "\n" * attempt) for attempt in itertools.count())
-            own = [next(id_ for id_ in candidates if id_ not in bound)]
-            with suppress(StoreError):
-                store.bindings.bind(_SLOT + own[0], label)
-        ids[label] = _digest(label) if _digest(label) in own else own[0]
-    return ids
-
-
 def _hardware() -> str:
     with suppress(OSError):
         return _SERIAL_NUMBER.read_bytes().hex()
     address = uuid.getnode()
     return socket.gethostname() if address & _MADE_UP_ADDRESS else str(address)
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]

@@ -1,14 +1,17 @@
 """One watcher's events as MQTT messages."""
 
+from collections import Counter, defaultdict
 from dataclasses import asdict
 from itertools import islice
 
 from teachbox.core.prediction import Area
 from teachbox.live import events
+from teachbox.live.messages import message
 from teachbox.live.watcher import Watcher
 from teachbox.mqtt import discovery
 from teachbox.mqtt.connection import Connection, Payload
-from teachbox.mqtt.ids import class_ids
+from teachbox.mqtt.settings import MqttSettings
+from teachbox.store.class_ids import class_ids
 from teachbox.sync.state import SyncState
 from teachbox.util.loop_thread import LoopThread
 
@@ -26,14 +29,14 @@ class Publisher:
         thread: LoopThread,
         connection: Connection,
         topics: discovery.Topics,
-        *,
-        discoverable: bool,
+        settings: MqttSettings,
     ) -> None:
         self._watcher = watcher
         self._thread = thread
         self._connection = connection
         self._topics = topics
-        self._discoverable = discoverable
+        self._settings = settings
+        self._counts: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by id and event type
         self._ids: dict[str, str] = {}
         self._announced: set[str] = set()
         self._label: str | None = None
@@ -45,7 +48,7 @@ class Publisher:
 
     def start(self) -> None:
         watcher = self._watcher
-        self._retain("availability", "online" if watcher.frame else "offline")
+        self._retain("availability", "online" if watcher.source_up else "offline")
         self._report(events.SyncChanged(watcher.sync_state or SyncState()))
         self._label = watcher.label
         self._announce()
@@ -62,25 +65,18 @@ class Publisher:
 
     def _report(self, event: events.Event) -> None:
         match event:
-            case events.Changed(label=label, previous=previous, confidence=confidence):
-                before, self._id = self._id, self._ids.get(label or "")
+            case events.Changed(label=label, confidence=confidence):
+                self._id = self._ids.get(label or "")
                 self._label, self._confidence, self._area = label, confidence, event.area
                 self._publish_state()
-                renamed = before is not None and before == self._id and label != previous
-                if label is not None and not (renamed or event.resumed):
-                    confidence = round(confidence, 2)
-                    self._send("recognised", label=label, confidence=confidence, area=event.area)
-            case events.Verdict(label=label, best=best, confidence=confidence, area=area):
-                confidence = round(confidence, 2)
-                self._send("verdict", label=label, best=best, confidence=confidence, area=area)
-            case events.TakeEnded(take=take) if take:
-                self._send("taught", label=take.label, examples=take.size)
-            case events.Undid(edit):
-                self._send("undone", summary=edit.summary)
-            case events.Redid(edit):
-                self._send("redone", summary=edit.summary)
-            case events.Fault(message=message):
-                self._send("fault", message=message)
+            case events.Sighting(event_type) if event_type in discovery.EVENT_TYPES:
+                if self._settings.image and (jpeg := event.jpeg()):
+                    self._retain("image", jpeg)
+                if id_ := self._ids.get(event.about or ""):
+                    self._counts[id_][event_type] += 1
+                    self._publish_counts()
+            case events.Purged() if self._settings.image:
+                self._connection.clear_retained(self._topics.of(self._watcher.name, "image"))
             case events.SourceFound():
                 self._retain("availability", "online")
             case events.SourceLost():
@@ -93,18 +89,28 @@ class Publisher:
                     self._retain("sync", asdict(state))
                 if synced != self._syncs:
                     self._announce()
+        self._send(event)  # last, so that an automation finds the picture and the count in place
 
     def _announce(self) -> None:
         watcher = self._watcher
         watcher.refresh()  # so that the classes are as new as the ids' slots
-        self._ids = class_ids(watcher.box.store, islice(watcher.classes, discovery.MAX_CLASSES))
+        self._ids = class_ids(
+            watcher.box.store.bindings, islice(watcher.classes, discovery.MAX_CLASSES)
+        )
         self._id = self._ids.get(self._label or "", self._id)
         self._publish_state()
+        self._publish_counts()
         self._retain("edits", {"undo": watcher.class_list.to_undo, "redo": watcher.to_redo})
-        if not self._discoverable:
+        if not self._settings.discovery:
             return
         configs = discovery.configs(
-            self._topics, watcher.name, self._ids, watcher.class_list.background, self._syncs
+            self._topics,
+            watcher.name,
+            self._ids,
+            watcher.class_list.background,
+            self._syncs,
+            image=self._settings.image,
+            counted="verdict" if watcher.triggered else "recognised",
         )
         for topic in self._announced - configs.keys():
             self._connection.clear_retained(topic)
@@ -131,9 +137,15 @@ class Publisher:
         }
         self._retain("state", state)
 
-    def _send(self, event_type: str, **fields: object) -> None:
-        topic = self._topics.of(self._watcher.name, "event")
-        self._connection.send(topic, {"event_type": event_type, **fields})
+    def _publish_counts(self) -> None:
+        self._retain("counts", {id_: dict(self._counts[id_]) for id_ in self._ids.values()})
+
+    def _send(self, event: events.Event) -> None:
+        fields = message(event)
+        if fields and fields["event_type"] in discovery.EVENT_TYPES:
+            if "confidence" in fields:
+                fields["confidence"] = round(fields["confidence"], 2)
+            self._connection.send(self._topics.of(self._watcher.name, "event"), fields)
 
     def _retain(self, leaf: str, payload: Payload) -> None:
         self._connection.publish_retained(self._topics.of(self._watcher.name, leaf), payload)

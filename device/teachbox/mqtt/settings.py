@@ -23,6 +23,7 @@ class MqttSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ca_file: str | None = None  # trusted instead of the system's authorities
     device: str | None = None  # by default made from the hardware, so that clones differ
     prefix: str = "teachbox"
+    image: bool = False  # publish the picture of the last event
     discovery: bool = True
     discovery_prefix: str = "homeassistant"
 

@@ -3,10 +3,11 @@
 import logging
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import click
+from msgspec.structs import replace
 
 from teachbox.box import Box
 from teachbox.config import Config, WatcherSettings
@@ -15,10 +16,12 @@ from teachbox.errors import ConfigError, SourceError
 from teachbox.extractors.weights import Progress
 from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
+from teachbox.mqtt.settings import MqttSettings
 from teachbox.service.opening import open_box
 from teachbox.sources.base import Source
 from teachbox.sources.deferred import DeferredSource
 from teachbox.sources.opening import is_live, open_source, redact
+from teachbox.sources.pushed import PushedSource, is_pushed
 from teachbox.sources.url import AddressError
 from teachbox.sync.background import Syncer
 
@@ -31,9 +34,13 @@ def assemble(
     *,
     patient: bool,
     paced: bool = False,
+    bridged: bool = True,
     on_download: Progress | None = None,
 ) -> Runner:
-    """Open it all, to be closed by `stack`. `patient` waits for devices that are missing."""
+    """Open it all, to be closed by `stack`. `patient` waits for devices that are missing.
+
+    Unless `bridged`, the broker serves only as a source.
+    """
     boxes = (stack.enter_context(open_box(config, each, on_download)) for each in config.watchers)
     pairs = [(each, _watcher(each, box)) for each, box in zip(config.watchers, boxes, strict=True)]
     sharing: dict[tuple[str | None, str], list[tuple[WatcherSettings, Watcher]]] = {}
@@ -41,7 +48,8 @@ def assemble(
         sharing.setdefault((settings.source, watcher.medium), []).append((settings, watcher))
     loops = []
     for group in sharing.values():
-        source = stack.enter_context(closing(_open_source(group, patient, alone=len(sharing) == 1)))
+        source = _open_source(group, config.mqtt, patient, alone=len(sharing) == 1)
+        stack.callback(source.close)
         loops.append(SourceLoop(source, [watcher for _, watcher in group], paced=paced))
     runner = Runner(loops)
 
@@ -49,7 +57,7 @@ def assemble(
         with _optional(f"{watcher.name}: going on without its pins"):
             stack.enter_context(Panel(watcher, settings.controls))
         stack.enter_context(Syncer(watcher.box.store, settings.sync, watcher.report_sync))
-    attach_to_runner(runner, config, stack)
+    attach_to_runner(runner, config if bridged else replace(config, mqtt=None), stack)
     # Entered last, so that it stops first and its listeners get its last events.
     return stack.enter_context(runner)
 
@@ -66,6 +74,8 @@ def _optional(consequence: str) -> Iterator[None]:
 def _watcher(settings: WatcherSettings, box: Box) -> Watcher:
     if box.store.model.medium == "vector":
         raise ConfigError(f"A store for {box.store.model.name} has no source that it could watch.")
+    if (pushed := is_pushed(settings.source)) and box.store.model.medium != "picture":
+        raise ConfigError(f"The source {settings.source} gives pictures, and no sound.")
     return Watcher(
         settings.name,
         box,
@@ -73,19 +83,31 @@ def _watcher(settings: WatcherSettings, box: Box) -> Watcher:
         background=settings.background,
         rotate=settings.rotate,
         sync=settings.sync,
+        pushed=pushed,
+        triggered=settings.controls.trigger is not None,
     )
 
 
 def _open_source(
-    group: Sequence[tuple[WatcherSettings, Watcher]], patient: bool, *, alone: bool
+    group: Sequence[tuple[WatcherSettings, Watcher]],
+    broker: MqttSettings | None,
+    patient: bool,
+    *,
+    alone: bool,
 ) -> Source:
     settings, watcher = group[0]
     cameras = {each.camera for each, _ in group} - {WatcherSettings().camera}
     if len(cameras) > 1:
         names = " and ".join(each.name for each, _ in group)
         raise ConfigError(f"The watchers {names} share a source but differ in `camera`.")
-    spec = settings.source
-    opener = partial(open_source, spec, watcher.medium, next(iter(cameras), settings.camera))
+    spec, camera = settings.source, next(iter(cameras), settings.camera)
+    if spec == "push":
+        return PushedSource(spec, camera)
+    if spec and watcher.pushed:
+        from teachbox.mqtt.source import MqttSource
+
+        return MqttSource(spec, broker, camera)
+    opener = partial(open_source, spec, watcher.medium, camera)
     try:
         return opener()
     except SourceError as error:

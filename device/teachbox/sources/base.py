@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from teachbox.core.arrays import Picture, Sound
 
@@ -13,7 +13,7 @@ class Frame:
 
     data: Picture | Sound
     time: float  # seconds: into the file, or time.monotonic() when live; of a block's end
-    path: str | None = None  # the file that it came from
+    path: str | None = None  # the file or topic that it came from
     continues: bool = True  # False when it does not follow on from the frame before
     frozen: bool = False  # a live picture that has been the very same for too long
 
@@ -23,6 +23,16 @@ class MissingFrame:
     """Stands in for a frame that did not come: a live source is lost, or a file is unreadable."""
 
     reason: str  # one plain sentence, free of passwords
+
+
+@dataclass(frozen=True, slots=True)
+class Quiet:
+    """A pushed source is in order, and has no picture to give."""
+
+    fault: str | None = None  # what was wrong with the one that came
+
+
+Arrival: TypeAlias = Frame | MissingFrame | Quiet
 
 
 class Source(Protocol):
@@ -39,7 +49,7 @@ class Source(Protocol):
     @property
     def live(self) -> bool: ...
 
-    def __iter__(self) -> Iterator[Frame | MissingFrame]: ...
+    def __iter__(self) -> Iterator[Arrival]: ...
 
     def close(self) -> None:
         """End the iteration promptly and free the device. Any thread may call it, and again."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from teachbox.errors import SourceError
-from teachbox.sources.base import Frame, MissingFrame, Source
+from teachbox.sources.base import Arrival, MissingFrame, Source
 
 
 class DeferredSource:
@@ -19,7 +19,7 @@ class DeferredSource:
         self._source: Source | None = None
         self._closed = threading.Event()
 
-    def __iter__(self) -> Iterator[Frame | MissingFrame]:
+    def __iter__(self) -> Iterator[Arrival]:
         while self._source is None:
             try:
                 self._source = self._open()

@@ -16,6 +16,7 @@ from teachbox.media.walk import walk
 from teachbox.sources import url
 from teachbox.sources.base import Frame, Source
 from teachbox.sources.files import FileSource, picture_frames
+from teachbox.sources.pushed import is_pushed
 from teachbox.sources.reconnecting import Connect, LiveSource
 from teachbox.sources.settings import SourceSettings
 
@@ -27,6 +28,8 @@ def open_source(spec: str | None, medium: Medium, settings: SourceSettings = _DE
     """With no spec, the first camera or microphone that is found."""
     if medium == "vector":
         raise SourceError("This store takes vectors, which no camera or microphone gives.")
+    if is_pushed(spec):
+        raise SourceError(f"Only `teachbox run` can be sent pictures, as the source {spec} needs.")
     if spec is not None and not is_live(spec):
         return _open_files(spec, medium, settings)
     if medium == "sound":
@@ -94,8 +97,8 @@ def _connection(spec: str, settings: SourceSettings) -> tuple[str, Connect]:
         return remote.name, remote.captures
     else:
         raise SourceError(
-            f"There is no file or folder {spec}; other sources are picamera, webcam, /dev/video0 "
-            "and rtsp:// or http:// addresses."
+            f"There is no file or folder {spec}; other sources are picamera, webcam, /dev/video0, "
+            "push, mqtt:TOPIC and rtsp:// or http:// addresses."
         )
     webcam.check_access(device)
     return device, partial(webcam.webcam_captures, device, settings)

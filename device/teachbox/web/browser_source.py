@@ -41,7 +41,7 @@ class BrowserSource:
                 frame = Frame(self._sound(body, rate, continues), arrived, continues=continues)
             else:
                 frame = Frame(load_picture(body, size=_ENOUGH_DETAIL), arrived, continues=continues)
-            self._watcher.push(frame)
+            self._watcher.stand_in(frame)
             self._sender, self._last_push = sender, time.monotonic()
 
     def _sound(self, body: bytes, rate: int, continues: bool) -> Sound:

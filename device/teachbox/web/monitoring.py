@@ -61,7 +61,7 @@ class Monitor:
         watcher, reading = context.watcher, context.watcher.reading
         yield "frames_total", None, watcher.frame_count
         yield "frame_rate", None, round(watcher.frame_rate, 2)
-        yield "source_up", None, watcher.frame is not None
+        yield "source_up", None, watcher.source_up
         yield "confidence", None, round(reading.confidence, 4) if reading else 0
         yield "verdicts_total", None, self._counts[watcher.name, events.Verdict, None]
         yield "faults_total", None, self._counts[watcher.name, events.Fault, None]

@@ -8,20 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teachbox.core.arrays import SAMPLE_RATE, Sound
-from teachbox.core.region import WHOLE_FRAME
 from teachbox.errors import SourceError
 from teachbox.live.events import Event, Reading
 from teachbox.live.watcher import Watcher
-from teachbox.media.images import crop_and_resize, encode_jpeg
+from teachbox.media.previews import picture_of
 from teachbox.pipeline.sound.windows import SoundSample
-from teachbox.web.spectrogram import spectrogram
 
 _SOUND_SHOWN = 3 * SAMPLE_RATE
 _INTERVAL_SECONDS = 1 / 15
 _LONGEST_WAIT_SECONDS = 2.0
 _POLL_SECONDS = 0.01
-_LONG_SIDE = 640
-_QUALITY = 75
 
 
 class Preview:
@@ -60,14 +56,3 @@ class Preview:
         if frame is None:
             raise SourceError(self._watcher.lost or "The source has given nothing yet.")
         return self._sound if self._watcher.medium == "sound" else frame.data
-
-
-def picture_of(data: NDArray[Any]) -> bytes:
-    """A JPEG of a picture, or of a sound's spectrogram."""
-    if data.ndim == 1:
-        return encode_jpeg(spectrogram(data))
-    height, width, _ = data.shape
-    if (scale := _LONG_SIDE / max(width, height)) < 1:
-        size = max(round(width * scale), 1), max(round(height * scale), 1)
-        data = crop_and_resize(data, WHOLE_FRAME, size)
-    return encode_jpeg(data, _QUALITY)

@@ -52,7 +52,9 @@ def serve(runner: Runner, settings: WebSettings, state_folder: Path) -> Iterator
 def application(
     runner: Runner, settings: WebSettings, credentials: Credentials
 ) -> Iterator[web.Application]:
-    contexts = [WatcherContext(watcher) for watcher in runner.watchers.values()]
+    contexts = [
+        WatcherContext(each, loop.source) for loop in runner.loops for each in loop.watchers
+    ]
     monitor = Monitor(runner, contexts)
 
     async def page(request: web.Request) -> web.StreamResponse:

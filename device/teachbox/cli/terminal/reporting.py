@@ -3,10 +3,12 @@
 import logging
 import os
 import sys
+import time
 
-from teachbox.cli.output import answer_fields, print_json
+from teachbox.cli.output import print_json
+from teachbox.core.prediction import answer_fields
 from teachbox.live.event_log import log_changes
-from teachbox.live.events import Event, Fault, Reading
+from teachbox.live.events import Event, Fault, Reading, Sighting
 from teachbox.live.runner import Runner
 from teachbox.live.watcher import Watcher
 from teachbox.service.process import serve
@@ -23,7 +25,7 @@ def run_and_report(runner: Runner, *, keyboard: bool, as_json: bool = False) -> 
     for loop in runner.loops:
         for watcher in loop.watchers:
             if as_json:
-                _print_readings(runner, watcher)
+                _print_answers(runner, watcher)
             if not keyboard:
                 watcher.subscribe(log_changes(watcher))
             if not loop.source.live:
@@ -39,14 +41,25 @@ def run_and_report(runner: Runner, *, keyboard: bool, as_json: bool = False) -> 
         raise SystemExit(1)
 
 
-def _print_readings(runner: Runner, watcher: Watcher) -> None:
+def _print_answers(runner: Runner, watcher: Watcher) -> None:
+    """A line a frame, which names any event that the frame causes, and a line a verdict."""
+    caused: dict[str, object] = {}
+
     def listener(event: Event) -> None:
-        if not isinstance(event, Reading):
-            return
-        fields = answer_fields(event)
-        fields |= {"time": round(event.sample.time, 3), "watcher": watcher.name}
+        match event:
+            case Sighting("verdict", answer, reading):
+                when = reading.sample.time if reading else time.monotonic()
+                write({**answer, **_naming(event)}, when)
+            case Sighting(event_type) if event_type != "unsure":
+                caused.update(_naming(event))
+            case Reading(path=path) if not watcher.pushed:
+                where = {"path": path} if path else {}
+                write(answer_fields(event) | where | caused, event.sample.time)
+                caused.clear()
+
+    def write(fields: dict[str, object], when: float) -> None:
         try:
-            print_json(fields | ({"path": event.path} if event.path else {}))
+            print_json(fields | {"time": round(when, 3), "watcher": watcher.name})
         except OSError as error:
             if not isinstance(error, BrokenPipeError):  # as with `| head`, which is no fault
                 watcher.report_fault(f"The output can't be written: {error.strerror}.")
@@ -54,3 +67,7 @@ def _print_readings(runner: Runner, watcher: Watcher) -> None:
             runner.stop()
 
     watcher.subscribe(listener)
+
+
+def _naming(event: Sighting) -> dict[str, object]:
+    return {"event_type": event.event_type, "id": event.id, "unix_time": event.unix_time}

@@ -11,6 +11,7 @@ from teachbox.core.region import Region
 from teachbox.live.recent import Moments
 from teachbox.live.requests import Hold
 from teachbox.live.watcher import Watcher
+from teachbox.sources.base import Source
 from teachbox.store.clock import Change
 from teachbox.web.api.requests import reply
 from teachbox.web.browser_source import BrowserSource
@@ -22,8 +23,9 @@ T = TypeVar("T")
 class WatcherContext:
     """Used only on the server's thread."""
 
-    def __init__(self, watcher: Watcher) -> None:
+    def __init__(self, watcher: Watcher, source: Source) -> None:
         self.watcher = watcher
+        self.source = source
         self.box = watcher.box
         self.store = watcher.box.store
         self.preview = Preview(watcher)

@@ -4,15 +4,14 @@ import asyncio
 from dataclasses import astuple
 from typing import Annotated
 
-import numpy as np
 from aiohttp import web
 from msgspec import Meta
 
+from teachbox.media.previews import picture_of_clip
 from teachbox.store import Store
 from teachbox.web.api import serialisers
 from teachbox.web.api.context import Routes, WatcherContext
 from teachbox.web.api.requests import Arguments, read_query
-from teachbox.web.preview import picture_of
 
 routes = Routes()
 
@@ -86,8 +85,4 @@ def _media(store: Store, example: str) -> bytes:
 
 def _picture(store: Store, example: str) -> bytes:
     kept = _media(store, example)
-    if store.model.medium == "picture":
-        return kept
-    from teachbox.media.sound import read_sound  # loads FFmpeg
-
-    return picture_of(np.concatenate([np.empty(0, np.float32), *read_sound(kept)]))
+    return kept if store.model.medium == "picture" else picture_of_clip(kept)

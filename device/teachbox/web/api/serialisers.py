@@ -4,7 +4,7 @@ import time
 from dataclasses import astuple
 from typing import TypeAlias
 
-from teachbox.core.prediction import Prediction
+from teachbox.core.prediction import Prediction, answer_fields
 from teachbox.core.region import Region
 from teachbox.live import events
 from teachbox.live.recent import Moment
@@ -42,15 +42,14 @@ def state(watcher: Watcher) -> Json:
     }
 
 
-def answer(given: events.Reading | events.Verdict | Prediction) -> Json:
-    confidence = _rounded(given.confidence)
-    return {"label": given.label, "best": given.best, "confidence": confidence, "area": given.area}
+def verdict(given: events.Verdict) -> Json:
+    return _stamp(given) | answer_fields(given)
 
 
 def reading(given: events.Reading) -> Json:
     scores = given.prediction.scores.items() if given.prediction else ()
     level = given.sample.level
-    return answer(given) | {
+    return answer_fields(given) | {
         "known": given.prediction is not None and given.prediction.label is not None,
         "scores": {label: _rounded(score) for label, score in scores if score >= _VISIBLE_SCORE},
         "level": level and _rounded(level),
@@ -58,7 +57,7 @@ def reading(given: events.Reading) -> Json:
 
 
 def explained(prediction: Prediction) -> Json:
-    return answer(prediction) | {
+    return answer_fields(prediction) | {
         "scores": {label: _rounded(score) for label, score in prediction.scores.items()},
         "nearest": nearest(prediction),
     }
@@ -74,11 +73,20 @@ def take(given: Take | None) -> Json | None:
 
 def moment(given: Moment) -> Json:
     age = round(time.monotonic() - given.noted, 1)
-    return {"id": given.id, "kind": given.kind, "age": age} | answer(given.reading)
+    return {"id": given.id, "kind": given.kind, "age": age} | answer_fields(given.reading)
 
 
 def event(given: events.Event) -> tuple[str, Json] | None:
     """Its name and data, or None if it only changes the state."""
+    named = _named(given)
+    return named and (named[0], _stamp(given) | named[1])
+
+
+def _stamp(given: events.Event) -> Json:
+    return {"id": given.id, "time": given.unix_time}
+
+
+def _named(given: events.Event) -> tuple[str, Json] | None:
     match given:
         case events.Changed(label, previous, confidence):
             return "changed", {
@@ -89,7 +97,7 @@ def event(given: events.Event) -> tuple[str, Json] | None:
                 "resumed": given.resumed,
             }
         case events.Verdict():
-            return "verdict", answer(given)
+            return "verdict", answer_fields(given)
         case events.TakeBegan(label):
             return "take_began", {"label": label}
         case events.TakeEnded(label, taught):

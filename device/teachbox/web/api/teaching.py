@@ -11,11 +11,11 @@ from teachbox.core.labels import check_label
 from teachbox.errors import SourceError
 from teachbox.live.recent import Moment
 from teachbox.live.requests import MAX_TAKE_SECONDS, Hold
+from teachbox.media.previews import picture_of
 from teachbox.store import Take
 from teachbox.web.api import serialisers
 from teachbox.web.api.context import Routes, WatcherContext
 from teachbox.web.api.requests import Arguments, Label, read_json, read_query
-from teachbox.web.preview import picture_of
 
 LEASE_SECONDS = 1.5  # a hold outlives its last heartbeat by this much
 
@@ -68,7 +68,7 @@ async def moments(context: WatcherContext, request: web.Request) -> object:
 
 @routes("POST", "/moments")
 async def remember_now(context: WatcherContext, request: web.Request) -> object:
-    reading = context.moments.latest
+    reading = context.watcher.latest
     if context.watcher.lost or reading is None:
         raise SourceError(context.watcher.lost or "Nothing has been seen or heard yet.")
     return serialisers.moment(context.moments.keep("asked", reading))

@@ -11,7 +11,8 @@ from aiohttp import web
 from msgspec import Meta
 
 from teachbox.core.arrays import SAMPLE_RATE
-from teachbox.live.events import Changed, Event, Reading, Verdict
+from teachbox.live.events import Changed, Event, Reading, Sighting, Verdict
+from teachbox.sources.pushed import PushedSource
 from teachbox.web.api import serialisers
 from teachbox.web.api.context import Routes, WatcherContext
 from teachbox.web.api.requests import (
@@ -40,6 +41,7 @@ class Seen(Arguments):
 
 class Sender(Arguments):
     sender: str = ""
+    live: bool = False
     rate: Annotated[int, Meta(ge=8_000, le=192_000)] = SAMPLE_RATE
 
 
@@ -62,6 +64,9 @@ async def frame(context: WatcherContext, request: web.Request) -> object:
 async def push(context: WatcherContext, request: web.Request) -> object:
     query = read_query(request, Sender)
     body = await read_body(request, MAX_FRAME_BYTES)
+    if isinstance(source := context.source, PushedSource) and not query.live:
+        verdict = await context.run_heavy(lambda: context.watcher.judge(source.decode(body)))
+        return serialisers.verdict(verdict)
     await asyncio.to_thread(context.browser_source.push, query.sender, body, query.rate)
     reading = context.watcher.reading
     return reading and serialisers.reading(reading)
@@ -70,7 +75,7 @@ async def push(context: WatcherContext, request: web.Request) -> object:
 @routes("POST", "/trigger")
 async def trigger(context: WatcherContext, request: web.Request) -> object:
     body = await read_json(request, TriggerDuration)
-    return serialisers.answer(await asyncio.wrap_future(context.watcher.trigger(body.seconds)))
+    return serialisers.verdict(await asyncio.wrap_future(context.watcher.trigger(body.seconds)))
 
 
 @routes("GET", "/events")
@@ -113,7 +118,7 @@ class _EventStream:
         return len(self._events) == _MAX_BACKLOG
 
     def on_event(self, event: Event) -> None:
-        if not isinstance(event, Reading):  # of those, only the newest is sent
+        if not isinstance(event, Reading | Sighting):  # of readings, only the newest is sent
             self._events.append(event)
 
     def collect(self) -> bytes:

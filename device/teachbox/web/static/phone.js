@@ -65,7 +65,7 @@ function use(stream) {
 /** A gap in the network is waited out; a refusal ends the sending. */
 async function push(blob, query) {
   try {
-    await send("POST", "frame", blob, { sender, ...query });
+    await send("POST", "frame", blob, { sender, live: true, ...query });
   } catch (error) {
     if (error instanceof Refusal) throw error;
     await sleep(0.5);
