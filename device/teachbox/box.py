@@ -131,6 +131,11 @@ class Box:
             return samples
         raise InputError(f"There is nothing to teach in {describe(item)}: it is empty or silent.")
 
+    def restore_sample(self, media: bytes) -> Sample:
+        """A crop or clip that was kept, embedded anew."""
+        samples = self.record(self.modality.decode(media), WHOLE_FRAME)
+        return samples[len(samples) // 2]
+
     def teach_samples(
         self, label: str, samples: Sequence[Sample], region: Region, *, rotate: bool
     ) -> Take | None:

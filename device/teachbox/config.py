@@ -19,9 +19,11 @@ from teachbox.core.tuning import DEFAULT_K, DEFAULT_RULE, DEFAULT_SENSITIVITY, R
 from teachbox.errors import ConfigError, InputError
 from teachbox.mqtt.settings import MqttSettings
 from teachbox.sources.settings import SourceSettings
+from teachbox.store.history.settings import HistorySettings
 from teachbox.sync.settings import SyncSettings
 from teachbox.util.tomlfile import read_toml
 from teachbox.web.settings import WebSettings
+from teachbox.webhooks.settings import WebhookSettings
 
 SYSTEM_CONFIG = Path("/etc/teachbox/config.toml")
 
@@ -66,6 +68,8 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     watchers: tuple[WatcherSettings, ...] = msgspec.field(default=(), name="watcher")
     web: WebSettings = msgspec.field(default_factory=WebSettings)
     mqtt: MqttSettings | None = None
+    history: HistorySettings | None = None
+    webhooks: tuple[WebhookSettings, ...] = msgspec.field(default=(), name="webhook")
 
     def __post_init__(self) -> None:
         _require_distinct("`name`", (watcher.name.lower() for watcher in self.watchers))
@@ -87,7 +91,11 @@ def load_config(path: Path | None = None) -> Config:
     path = path or find_config()
     if path is None:
         return Config()
-    return _anchored(read_toml(path, Config, "config", ConfigError), path.parent)
+    config = read_toml(path, Config, "config", ConfigError)
+    names = {watcher.name for watcher in config.watchers or (WatcherSettings(),)}
+    if unknown := {name for hook in config.webhooks for name in hook.watchers} - names:
+        raise ConfigError(f"A webhook in {path} names {min(unknown)!r}, which is no watcher.")
+    return _anchored(config, path.parent)
 
 
 def find_config() -> Path | None:

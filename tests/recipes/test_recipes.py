@@ -2,11 +2,12 @@
 
 import time
 from collections import deque
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
+import requests
 from msgspec.structs import replace
 
 from teachbox.config import load_config
@@ -15,7 +16,10 @@ from teachbox.media.images import load_picture
 from teachbox.media.sound import read_sound
 from teachbox.service import assembly
 from teachbox.sources.reconnecting import LiveSource
+from teachbox.store import Store
+from teachbox.store.history import reading
 from tests.controls.rig import Camera
+from tools.kit.http_camera import HttpCamera
 from tools.kit.waiting import eventually, wait_for_frames
 
 RECIPES = Path(__file__).parents[2] / "firmware_config" / "recipes"
@@ -116,6 +120,34 @@ def test_front_door(recipe, broker, hands, shared):
         seen.messages.clear()
         microphone.play(ring)
         seen.wait("teachbox/porch/doorbell/event", event_type="recognised", label="ring")
+
+
+def test_parcel_alert(ntfy, hands, tmp_path):
+    empty, parcel = hands["rock"][0], hands["paper"][0]
+    with closing(HttpCamera([empty])) as camera, ExitStack() as stack:
+        config = load_config(RECIPES / "parcel-alert.toml")
+        [own], [hook] = config.watchers, config.webhooks
+        config = replace(
+            config,
+            data=str(tmp_path / "data"),
+            web=replace(config.web, enabled=False),
+            watchers=(replace(own, source=camera.url),),
+            webhooks=(replace(hook, url=ntfy.url),),
+        )
+        runner = assembly.assemble(config, stack, patient=False)
+        runner.start()
+        watcher = runner.watchers["doorstep"]
+        wait_for_frames(watcher, 1)
+        watcher.hold("empty", 0.3).saved.result()
+        camera.show([parcel])
+        wait_for_frames(watcher)
+        watcher.hold("parcel", 0.3).saved.result()
+        [message] = eventually(ntfy.messages)
+    assert (message["title"], message["message"][:8]) == ("teachbox doorstep", "parcel (")
+    picture = requests.get(message["attachment"]["url"], timeout=30).content
+    assert np.abs(load_picture(picture) - parcel.astype(int)).mean() < 8
+    with Store(config.store_of(own)) as store:
+        assert reading.media(store, int(message["attachment"]["name"][:16], 16)).frame == picture
 
 
 def test_sorting_belt(recipe, board, photos):

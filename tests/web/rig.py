@@ -12,11 +12,17 @@ from urllib.parse import urlsplit
 import numpy as np
 
 import teachbox
+from teachbox.config import load_config
 from teachbox.demo.source import DemoSource
 from teachbox.errors import SourceError
 from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
+from teachbox.media.images import encode_jpeg
+from teachbox.service.assembly import assemble
 from teachbox.sources.deferred import DeferredSource
+from teachbox.web.addresses import page_address
+from teachbox.web.credentials import Credentials
+from teachbox.web.login_link import Site, running_settings
 from teachbox.web.server import serve
 from teachbox.web.settings import WebSettings
 from tests.drawn import view
@@ -54,12 +60,9 @@ class Reply:
         return json.loads(self.body)
 
 
-class Device:
-    def __init__(self, runner, site):
-        self.runner, self.site = runner, site
-        self.watcher = runner.watchers["desk"]
-        self.box = self.watcher.box
-        self.camera = runner.loops[0].source
+class Client:
+    def __init__(self, site):
+        self.site = site
         self.port = urlsplit(site.address).port
         self.authorised = {"Authorization": f"Bearer {site.token}"}
 
@@ -76,7 +79,8 @@ class Device:
         with closing(self.connect()) as connection:
             connection.request(method, path, body, self.authorised if headers is None else headers)
             response = connection.getresponse()
-            return Reply(response.status, response.headers, response.read())
+            endless = response.headers["Content-Type"] == "text/event-stream"
+            return Reply(response.status, response.headers, b"" if endless else response.read())
 
     def ask(self, method, path, body=None):
         reply = self.request(method, path, body)
@@ -114,8 +118,20 @@ class Device:
         lines = self.request("GET", "/metrics").body.decode().splitlines()
         return sum(float(each.split()[-1]) for each in lines if each.startswith(f"teachbox_{name}"))
 
+
+class Device(Client):
+    def __init__(self, runner, site):
+        super().__init__(site)
+        self.runner = runner
+        self.watcher = runner.watchers["desk"]
+        self.box = self.watcher.box
+        self.camera = runner.loops[0].source
+
     def wait_for_frames(self, frames=2):
         wait_for_frames(self.watcher, frames)
+
+    def push(self, thing, number=0):
+        return self.ask("POST", "frame", encode_jpeg(view(thing, number)))
 
     def show(self, thing):
         self.camera.thing = thing
@@ -135,3 +151,24 @@ def running(source=None, settings=ANY_PORT, *, model=None, store="store", others
         stack.enter_context(runner).start()
         eventually(lambda: watchers[0].reading or watchers[0].lost, 120)
         yield Device(runner, site)
+
+
+def write_config(text="", source="push"):
+    """For one watcher, whose table the text goes on with."""
+    path = Path("config.toml")
+    head = "data = 'state'\nweb.port = 0\n[[watcher]]\nname = 'desk'\nstore = 'store'\n"
+    path.write_text(f"{head}source = '{source}'\n{text}")
+    return path
+
+
+@contextmanager
+def configured(text="", source="push"):
+    """As `run` sets it up from a config."""
+    config = load_config(write_config(text, source))
+    with ExitStack() as stack:
+        runner = assemble(config, stack, patient=False)
+        runner.start()
+        watcher, credentials = runner.watchers["desk"], Credentials(config.data_folder)
+        eventually(lambda: watcher.source_up or watcher.lost, 120)
+        address = page_address(running_settings(config.web, credentials))
+        yield Device(runner, Site(address, credentials.token()))

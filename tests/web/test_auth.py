@@ -86,6 +86,21 @@ def test_the_sync_token_is_good_only_for_sync_and_only_while_paired(device):
     assert device.request("POST", "/sync/desk", headers=peer).status == 401
 
 
+def test_the_watching_token_changes_nothing_and_fetches_no_backup(taught):
+    token = Credentials(Path("state")).make_watch_token()
+    before = taught.box.store.latest_change(), taught.box.store.bindings.all()
+    answers = statuses(taught, {"Authorization": f"Bearer {token}"})
+    admitted = {route for route, status in answers.items() if status != 403}
+    own = "", "/events", "/frame", "/history", "/history/counts", "/history/0", "/moments"
+    kept = (f"/{kind}/0/{part}" for kind in ("history", "moments") for part in ("picture", "media"))
+    paths = ["/metrics", "/api/watchers", "/health", *(API + each for each in (*own, *kept))]
+    assert admitted == {("HEAD", "/health"), *(("GET", path) for path in paths)}
+    assert answers["GET", f"{API}/backup"] == 403
+    assert (taught.box.store.latest_change(), taught.box.store.bindings.all()) == before
+    Path("state/web/watch-token").unlink()
+    assert taught.request("GET", f"frame?token={token}", headers={}).status == 401
+
+
 def test_static_files_stay_within_their_folder(device):
     for path in "/static/../auth.py", "/static/%2e%2e/auth.py", "/static/":
         assert device.request("GET", path).status in (403, 404)

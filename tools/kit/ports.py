@@ -1,7 +1,10 @@
 """Loopback ports for servers that can't pick their own."""
 
 import socket
-from contextlib import ExitStack
+import subprocess
+from contextlib import ExitStack, contextmanager
+
+from tools.kit.waiting import eventually
 
 
 def free_ports(count):
@@ -15,3 +18,19 @@ def free_ports(count):
 
 def free_port():
     return free_ports(1)[0]
+
+
+@contextmanager
+def serving(command, port):
+    """Run a server, and wait until it listens."""
+
+    def listens():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with subprocess.Popen(command) as process:
+        try:
+            eventually(listens)
+            yield
+        finally:
+            process.terminate()

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from teachbox.box import Box
-from teachbox.core.region import WHOLE_FRAME, Region
+from teachbox.core.region import Region
 from teachbox.errors import InputError, StoreError
 from teachbox.extractors.weights import Progress
 from teachbox.pipeline.base import Sample
 from teachbox.pipeline.teaching import BurstMaker
 from teachbox.store import Burst, Example, Store, Take
 from teachbox.store.drafts import draft_of
+from teachbox.store.history.file import DamagedHistoryError, copy_history
 from teachbox.util.atomic_write import sync_folder
 from teachbox.util.parallel import map_in_parallel
 
@@ -58,6 +59,8 @@ def migrate(
                 with suppress(InputError):  # none of the class was carried over
                     new.set_kind(label, kind)
         new.region = old.region()
+        with suppress(DamagedHistoryError):
+            copy_history(old.folder, draft)
         new.store.clear_journal()  # or an undo would take away what was carried over
     return migration
 
@@ -69,10 +72,9 @@ def _carry(old: Store, new: Box, take: Take, rotate: bool) -> int:
         if (media := old.media(example.id)) is None:
             return None
         try:
-            samples = new.record(new.modality.decode(media), WHOLE_FRAME)
+            return new.restore_sample(media)
         except InputError:
             return None
-        return samples[len(samples) // 2]
 
     def burst_of(numbered: tuple[int, list[Example]]) -> Burst | None:
         position, examples = numbered

@@ -15,6 +15,7 @@ _COMMANDS = {
     "run": "run",
     "teach": "teach",
     "classify": "classify",
+    "history": "history",
     "classes": "edit:classes",
     "rename": "edit:rename",
     "forget": "edit:forget",
@@ -30,6 +31,7 @@ _COMMANDS = {
     "link": "link",
     "models": "models",
     "doctor": "doctor",
+    "health": "health",
     "bench": "bench",
 }
 

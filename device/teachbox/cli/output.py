@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, TypeAlias
 import click
 
 if TYPE_CHECKING:
+    from types import SimpleNamespace
+
     from teachbox.core.prediction import Prediction
     from teachbox.live.events import Reading
     from teachbox.pipeline.tracking import Span
 
-    Answer: TypeAlias = Prediction | Reading | Span
+    Answer: TypeAlias = Prediction | Reading | Span | SimpleNamespace  # the last for an entry
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, an object a line.")
 

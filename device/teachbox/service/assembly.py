@@ -14,6 +14,7 @@ from teachbox.config import Config, WatcherSettings
 from teachbox.controls.panel import Panel
 from teachbox.errors import ConfigError, SourceError
 from teachbox.extractors.weights import Progress
+from teachbox.live.history_writer import HistoryWriter
 from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
 from teachbox.mqtt.settings import MqttSettings
@@ -118,6 +119,16 @@ def _open_source(
 
 
 def attach_to_runner(runner: Runner, config: Config, stack: ExitStack) -> None:
+    watchers, histories = runner.watchers, {}
+    if config.history:
+        stores = {watcher.box.store.folder.resolve() for watcher in watchers.values()}
+        share = replace(config.history, megabytes=config.history.megabytes / len(stores))
+        for name, watcher in watchers.items():
+            histories[name] = stack.enter_context(HistoryWriter(watcher, share))
+    for hook in config.webhooks:
+        from teachbox.webhooks.webhook import attach
+
+        attach(hook, watchers, stack)
     if config.mqtt:
         from teachbox.mqtt.bridge import Bridge
 
@@ -127,7 +138,7 @@ def attach_to_runner(runner: Runner, config: Config, stack: ExitStack) -> None:
         from teachbox.web.login_link import invitation
         from teachbox.web.server import serve
 
-        site = stack.enter_context(serve(runner, config.web, config.data_folder))
+        site = stack.enter_context(serve(runner, config.web, config.data_folder, histories))
         if sys.stderr.isatty():
             click.echo(invitation(site.link), err=True)
         else:  # a log, which must not get the token

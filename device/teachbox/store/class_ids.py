@@ -7,16 +7,15 @@ from contextlib import suppress
 
 from teachbox.errors import StoreError
 from teachbox.store.bindings import Bindings
-
-_SLOT = "entity:"
+from teachbox.store.slots import ENTITY
 
 
 def class_labels(bindings: Bindings) -> dict[str, str]:
     """What the class of each id is called now."""
     return {
-        slot.removeprefix(_SLOT): label
+        slot.removeprefix(ENTITY): label
         for slot, label in sorted(bindings.all().items())
-        if slot.startswith(_SLOT)
+        if slot.startswith(ENTITY)
     }
 
 
@@ -29,7 +28,7 @@ def class_ids(bindings: Bindings, labels: Iterable[str]) -> dict[str, str]:
             candidates = (short_digest(label + "\n" * attempt) for attempt in itertools.count())
             own = [next(id_ for id_ in candidates if id_ not in bound)]
             with suppress(StoreError):
-                bindings.bind(_SLOT + own[0], label)
+                bindings.bind(ENTITY + own[0], label)
         ids[label] = short_digest(label) if short_digest(label) in own else own[0]
     return ids
 

@@ -62,7 +62,7 @@ class Database:
             # Made last: from now on, a missing or empty catalogue is damage and not a new store.
             with suppress(FileExistsError):
                 (self.folder / SEGMENTS).mkdir()
-                _share(self.folder / SEGMENTS, 0o2775)
+                share(self.folder / SEGMENTS, 0o2775)
             sync_folder(self.folder)
 
     def _create_folder(self) -> None:
@@ -73,13 +73,13 @@ class Database:
         with suppress(FileExistsError):
             self.folder.mkdir(0o700)
             if parent.stat().st_mode & stat.S_ISGID:
-                _share(self.folder.absolute(), 0o2770)
+                share(self.folder.absolute(), 0o2770)
         for path in self.folder.absolute(), *missing:
             sync_folder(path.parent)
 
     def _create_file(self) -> None:
         with closing(sqlite3.connect(self._file, timeout=_BUSY_SECONDS)) as db:
-            _share(self._file, 0o664)  # SQLite gives its log the same mode
+            share(self._file, 0o664)  # SQLite gives its log the same mode
             deadline = time.monotonic() + _BUSY_SECONDS
             while True:
                 try:
@@ -277,7 +277,7 @@ def _format(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _share(path: Path, at_most: int) -> None:
+def share(path: Path, at_most: int) -> None:
     """Let whoever may use the folder above use this too, whatever the umask."""
     with suppress(PermissionError):  # FAT has no modes, and another user may have been first
         path.chmod(path.parent.stat().st_mode & at_most)

@@ -8,6 +8,7 @@ from teachbox.store import traces
 from teachbox.store.clock import Change, begin_change
 from teachbox.store.database import SEGMENTS, Database
 from teachbox.store.drafts import remove_drafts
+from teachbox.store.history import erasing
 from teachbox.store.kinds import write_kind
 from teachbox.store.settings import read_setting, write_setting
 
@@ -61,6 +62,7 @@ def finish_purge(database: Database) -> None:
             return
     try:
         remove_drafts(database.folder)
+        erasing.purge(database)
         for segment in (database.folder / SEGMENTS).glob("*"):
             segment.unlink(missing_ok=True)
         with database.connection(to_write=True) as db:

@@ -10,6 +10,7 @@ from teachbox.store.regions import REGION
 from teachbox.store.settings import read_setting, write_setting
 
 ADDED = "added:"  # a class that is on offer even while it has no examples
+ENTITY = "entity:"  # a class's id, in Home Assistant and in history
 NAMED = "name:"  # a name in a config
 UNMERGED = "unmerged:"  # the same, but it stays behind when its class is merged into another
 

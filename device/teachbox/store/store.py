@@ -184,14 +184,22 @@ class Store:
         self, take: str, *, label: str | None = None, limit: int = -1, offset: int = 0
     ) -> list[Example]:
         """A take's examples, or those of them that have this label."""
-        rows = self._query(
-            "SELECT id, label, take, burst, number IN (SELECT number FROM media), source"
-            " FROM active WHERE take = ? AND label = coalesce(?, label)"
-            " ORDER BY number LIMIT ? OFFSET ?",
+        return self._examples(
+            "take = ? AND label = coalesce(?, label) ORDER BY number LIMIT ? OFFSET ?",
             take,
             label and self.database.spelling(label),
             limit,
             offset,
+        )
+
+    def example_from(self, source: str) -> Example | None:
+        return next(iter(self._examples("source = ? LIMIT 1", source)), None)
+
+    def _examples(self, condition: str, *parameters: object) -> list[Example]:
+        rows = self._query(
+            "SELECT id, label, take, burst, number IN (SELECT number FROM media), source"
+            f" FROM active WHERE {condition}",
+            *parameters,
         )
         return [Example._make((*row, bool(media), source)) for *row, media, source in rows]
 

@@ -9,6 +9,7 @@ from teachbox.store.clock import operation_sql
 from teachbox.store.journal import Action, Field, SlotEffect
 from teachbox.store.records import Edit
 from teachbox.store.slots import (
+    ENTITY,
     NAMED,
     UNMERGED,
     Renamed,
@@ -51,16 +52,18 @@ def reverse(db: sqlite3.Connection, *, redo: bool) -> Edit:
         [action],
     )
     inverse = Action(db, number)
-    _reverse_slots(action, inverse)
+    renames = _reverse_slots(action, inverse)
     if db.execute("SELECT 1 FROM effects WHERE action = ?", [action]).fetchone():
         for field in _FIELDS:
             _reverse_field(action, inverse, field, unshared=unshared, redo=redo)
+    _follow_ids(inverse, renames)
     journal.drop(db, [action])
     regions.adopt(db)
     return edit
 
 
-def _reverse_slots(action: int, inverse: Action) -> None:
+def _reverse_slots(action: int, inverse: Action) -> Counter[Renamed]:
+    """Returns the renames that reversing the action amounts to."""
     db = inverse.db
     slots, inverses = read_slots(db), {}
     for name, (former, new) in journal.slot_effects(db, action).items():
@@ -78,6 +81,22 @@ def _reverse_slots(action: int, inverse: Action) -> None:
     counts = Counter({Renamed(*rename): count for *rename, count in renames})
     merged_into = {rename.new for rename in counts if has_examples(db, rename.new)}
     follow_examples(db, counts, merged_into, only=(NAMED, UNMERGED))
+    return counts
+
+
+def _follow_ids(inverse: Action, renames: Counter[Renamed]) -> None:
+    """An id that a class was given since the action must not stay with a name that is now empty."""
+    db, effects = inverse.db, journal.slot_effects(inverse.db, inverse.number)
+    successors = {old: new for (_, old, new), _ in reversed(renames.most_common())}
+    for name, slot in read_slots(db).items():
+        if (
+            name.startswith(ENTITY)
+            and slot.label in successors
+            and not has_examples(db, slot.label)
+        ):
+            effects[name] = SlotEffect(slot, slot._replace(label=successors[slot.label]))
+            write_slot(db, name, effects[name].new)
+    journal.save_slot_effects(db, inverse.number, effects)
 
 
 def _reverse_field(

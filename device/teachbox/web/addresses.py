@@ -2,6 +2,7 @@
 
 import socket
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 import ifaddr
 
@@ -17,6 +18,8 @@ def own_names(settings: WebSettings) -> set[str]:
     names = {"localhost", host, *(short + domain for domain in _HOME_DOMAINS), *settings.names}
     if not is_address(settings.host):
         names.add(settings.host)
+    if settings.url:
+        names.add(urlsplit(settings.url).hostname or host)
     return {name.lower() for name in names}
 
 
@@ -27,8 +30,13 @@ def network_addresses() -> list[str]:
     return [ip for ip in found if not (ip_address(ip).is_loopback or ip_address(ip).is_link_local)]
 
 
-def page_address(settings: WebSettings) -> str:
+def public_address(settings: WebSettings) -> str:
     """Where a browser finds a server with these settings."""
+    return f"{settings.url.rstrip('/')}/" if settings.url else page_address(settings)
+
+
+def page_address(settings: WebSettings) -> str:
+    """Where it is without any proxy."""
     host = settings.host
     if host in ("0.0.0.0", "::"):
         host = next(iter(network_addresses()), socket.gethostname())

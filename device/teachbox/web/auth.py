@@ -2,13 +2,14 @@
 
 import hmac
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Container, Iterator
 
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler, Middleware
 
 from teachbox.web.addresses import is_address
 from teachbox.web.credentials import Credentials
+from teachbox.web.origins import Origins
 
 _COOKIE_SECONDS = 400 * 86_400  # the most that browsers allow
 _HOST = re.compile(
@@ -22,27 +23,44 @@ _HEADERS = {
     ),
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
-    "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
+    "X-Accel-Buffering": "no",  # or nginx holds the event stream back
     "X-Content-Type-Options": "nosniff",
     "Server": "teachbox",
 }
 
 
-def guard(credentials: Credentials, names: Collection[str]) -> Middleware:
+def guard(
+    credentials: Credentials,
+    names: Collection[str],
+    origins: Origins,
+    watching: Container[web.AbstractRoute],
+) -> Middleware:
+    """`watching` holds the routes that the watching token may use."""
     token = credentials.serving_token
 
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
         cookie = f"teachbox-{_own_port(request, names)}"  # browsers share cookies between ports
-        if _from_another_site(request):
-            raise web.HTTPForbidden(text="Pages of other sites may not use this device.")
-        if request.path == "/health":
+        if (preflight := origins.preflight(request)) is not None:
+            return preflight
+        foreign = origins.is_foreign(request)
+        offered = list(_offered_tokens(request, None if foreign else cookie))
+        # The other tokens are read each time, so that ending one needs no restart.
+        admitted = _holds(
+            offered, credentials.sync_token() if request.path.startswith("/sync/") else token
+        )
+        watches = not admitted and _holds(offered, credentials.watch_token())
+        embedded = watches and hdrs.ORIGIN not in request.headers  # as a dashboard's picture is
+        if foreign and not (embedded or origins.is_invited(request)):
+            raise web.HTTPForbidden(
+                text="Pages of other sites may not use this device; see `origins` under [web]."
+            )
+        if request.path == "/health" or (watches and request.match_info.route in watching):
             return await handler(request)
-        # Read each time, so that unpairing needs no restart.
-        wanted = credentials.sync_token() if request.path.startswith("/sync/") else token
-        offered = (each.encode(errors="replace") for each in _offered_tokens(request, cookie))
-        if not (wanted and any(hmac.compare_digest(each, wanted.encode()) for each in offered)):
+        if watches:
+            raise web.HTTPForbidden(text="This token can only watch: pictures, events and history.")
+        if not admitted:
             raise web.HTTPUnauthorized(
                 text="This needs the token; `teachbox link` on the device gives a link with it.",
                 headers={hdrs.WWW_AUTHENTICATE: "Bearer"},
@@ -52,9 +70,10 @@ def guard(credentials: Credentials, names: Collection[str]) -> Middleware:
             response.set_cookie(
                 cookie,
                 token,
+                path="",  # the browser then takes the page's own, which may be a proxy's prefix
                 max_age=_COOKIE_SECONDS,
                 httponly=True,
-                secure=request.secure,
+                secure=request.secure or request.headers.get(hdrs.X_FORWARDED_PROTO) == "https",
                 samesite="Lax",
             )
         return response
@@ -64,6 +83,8 @@ def guard(credentials: Credentials, names: Collection[str]) -> Middleware:
 
 async def add_safety_headers(request: web.Request, response: web.StreamResponse) -> None:
     response.headers.update(_HEADERS)
+    if "token" not in request.query:  # else whoever embeds it has the token, not just a cookie
+        response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
 
 
 def _own_port(request: web.Request, names: Collection[str]) -> str:
@@ -77,18 +98,15 @@ def _own_port(request: web.Request, names: Collection[str]) -> str:
     )
 
 
-def _from_another_site(request: web.Request) -> bool:
-    origin, host = request.headers.get(hdrs.ORIGIN), request.headers[hdrs.HOST].lower()
-    if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-        return True
-    opens_page = request.path == "/" and request.headers.get("Sec-Fetch-Dest") == "document"
-    site = request.headers.get("Sec-Fetch-Site", "none")
-    return site not in ("none", "same-origin") and not opens_page
+def _holds(offered: list[str], token: str | None) -> bool:
+    texts = (each.encode(errors="replace") for each in offered)
+    return token is not None and any(hmac.compare_digest(each, token.encode()) for each in texts)
 
 
-def _offered_tokens(request: web.Request, cookie: str) -> Iterator[str]:
+def _offered_tokens(request: web.Request, cookie: str | None) -> Iterator[str]:
     scheme, _, bearer = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
     if scheme.lower() == "bearer":
         yield bearer.strip()
-    yield request.cookies.get(cookie, "")
+    if cookie:
+        yield request.cookies.get(cookie, "")
     yield request.query.get("token", "")

@@ -25,6 +25,7 @@ class Credentials:
     def __init__(self, state_folder: Path) -> None:
         self.folder = state_folder / "web"
         self._sync_token = self.folder / "sync-token"
+        self._watch_token = self.folder / "watch-token"
 
     def token(self) -> str:
         return _read_token(self._made_once(self.folder / "token", _new_token))
@@ -49,6 +50,13 @@ class Credentials:
     def unpair(self) -> None:
         with _translate_errors(self._sync_token):
             self._sync_token.unlink(missing_ok=True)
+
+    def watch_token(self) -> str | None:
+        """It can only watch. There is none until `make_watch_token`."""
+        return _read_token(self._watch_token) if self._watch_token.exists() else None
+
+    def make_watch_token(self) -> str:
+        return _read_token(self._made_once(self._watch_token, _new_token))
 
     def tls_context(self, settings: WebSettings) -> ssl.SSLContext:
         certificate = self._certificate(settings)

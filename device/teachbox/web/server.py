@@ -6,7 +6,7 @@ import logging
 import socket
 import ssl
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
@@ -16,15 +16,17 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from teachbox.errors import ConfigError
+from teachbox.live.history_writer import HistoryWriter
 from teachbox.live.runner import Runner
-from teachbox.web.addresses import own_names, page_address
-from teachbox.web.api import editing, files, gallery, serialisers, sync, teaching, watching
+from teachbox.web.addresses import own_names, public_address
+from teachbox.web.api import editing, files, gallery, history, serialisers, sync, teaching, watching
 from teachbox.web.api.context import WatcherContext
 from teachbox.web.api.requests import json_errors, reply
 from teachbox.web.auth import add_safety_headers, guard
 from teachbox.web.credentials import Credentials
 from teachbox.web.login_link import Site, announced
 from teachbox.web.monitoring import Monitor
+from teachbox.web.origins import Origins
 from teachbox.web.settings import DEFAULT_PORT, WebSettings
 
 _STATIC = Path(__file__).with_name("static")
@@ -35,25 +37,35 @@ _SILENT_LOG = logging.Logger("teachbox.web.http", logging.CRITICAL)
 
 
 @contextmanager
-def serve(runner: Runner, settings: WebSettings, state_folder: Path) -> Iterator[Site]:
+def serve(
+    runner: Runner,
+    settings: WebSettings,
+    state_folder: Path,
+    histories: Mapping[str, HistoryWriter] = {},
+) -> Iterator[Site]:
     """Serve until the block ends. The token and certificate are kept in `state_folder`."""
     credentials = Credentials(state_folder)
     tls = credentials.tls_context(settings) if settings.secure else None
     with ExitStack() as stack:
         listener = stack.enter_context(closing(_listen(settings)))
         settings = replace(settings, port=listener.getsockname()[1])
-        app = stack.enter_context(application(runner, settings, credentials))
+        app = stack.enter_context(application(runner, settings, credentials, histories))
         stack.enter_context(_running(app, listener, tls))
         stack.enter_context(announced(settings, credentials))
-        yield Site(page_address(settings), credentials.serving_token)
+        yield Site(public_address(settings), credentials.serving_token)
 
 
 @contextmanager
 def application(
-    runner: Runner, settings: WebSettings, credentials: Credentials
+    runner: Runner,
+    settings: WebSettings,
+    credentials: Credentials,
+    histories: Mapping[str, HistoryWriter] = {},
 ) -> Iterator[web.Application]:
     contexts = [
-        WatcherContext(each, loop.source) for loop in runner.loops for each in loop.watchers
+        WatcherContext(each, loop.source, histories.get(each.name))
+        for loop in runner.loops
+        for each in loop.watchers
     ]
     monitor = Monitor(runner, contexts)
 
@@ -67,18 +79,20 @@ def application(
         for context in contexts:
             context.closing = True
 
-    app = web.Application(middlewares=[json_errors, guard(credentials, own_names(settings))])
-    app.on_response_prepare.append(add_safety_headers)
+    origins, watchable = Origins(settings), set[web.AbstractRoute]()
+    check = guard(credentials, own_names(settings), origins, watchable)
+    app = web.Application(middlewares=[json_errors, check])
+    app.on_response_prepare.extend([add_safety_headers, origins.add_headers])
     app.on_shutdown.append(end_streams)
     app.router.add_get("/", page)
     app.router.add_static("/static", _STATIC)
     app.router.add_get("/health", monitor.health)
-    app.router.add_get("/metrics", monitor.metrics)
-    app.router.add_get("/api/watchers", watchers)
+    watchable.add(app.router.add_get("/metrics", monitor.metrics))
+    watchable.add(app.router.add_get("/api/watchers", watchers))
     with ExitStack() as subscriptions:
         for context in contexts:
-            for api in watching, teaching, editing, gallery, files, sync:
-                api.routes.mount(app.router, context)
+            for api in watching, teaching, editing, gallery, history, files, sync:
+                watchable |= api.routes.mount(app.router, context)
             app.router.add_post(f"/sync/{context.watcher.name}", partial(sync.answer_peer, context))
             count = partial(monitor.on_event, context.watcher.name)
             for listener in context.moments.on_event, context.preview.on_event, count:

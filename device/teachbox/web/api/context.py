@@ -8,6 +8,7 @@ from typing import TypeAlias, TypeVar
 from aiohttp import web
 
 from teachbox.core.region import Region
+from teachbox.live.history_writer import HistoryWriter
 from teachbox.live.recent import Moments
 from teachbox.live.requests import Hold
 from teachbox.live.watcher import Watcher
@@ -19,13 +20,16 @@ from teachbox.web.preview import Preview
 
 T = TypeVar("T")
 
+_HISTORY_SECONDS = 2.0
+
 
 class WatcherContext:
     """Used only on the server's thread."""
 
-    def __init__(self, watcher: Watcher, source: Source) -> None:
+    def __init__(self, watcher: Watcher, source: Source, history: HistoryWriter | None) -> None:
         self.watcher = watcher
         self.source = source
+        self.history = history
         self.box = watcher.box
         self.store = watcher.box.store
         self.preview = Preview(watcher)
@@ -44,6 +48,13 @@ class WatcherContext:
         async with self._heavy:
             return await asyncio.to_thread(work)
 
+    async def history_written(self) -> None:
+        """Wait until the events so far are on disk, but not for a disk that hangs."""
+        if self.history:
+            await asyncio.wait(
+                [asyncio.wrap_future(self.history.written)], timeout=_HISTORY_SECONDS
+            )
+
     async def edit(self, change: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self.watcher.edit(change))
 
@@ -55,20 +66,29 @@ class Routes:
     """Routes under /api/watchers/NAME. A handler returns a response, or a value to send as JSON."""
 
     def __init__(self) -> None:
-        self._routes: list[tuple[str, str, WatcherHandler]] = []
+        self._routes: list[tuple[str, str, WatcherHandler, bool]] = []
 
-    def __call__(self, method: str, path: str) -> Callable[[WatcherHandler], WatcherHandler]:
+    def __call__(
+        self, method: str, path: str, *, watching: bool = False
+    ) -> Callable[[WatcherHandler], WatcherHandler]:
+        """`watching` opens the route to the watching token."""
+
         def register(handler: WatcherHandler) -> WatcherHandler:
-            self._routes.append((method, path, handler))
+            self._routes.append((method, path, handler, watching))
             return handler
 
         return register
 
-    def mount(self, router: web.UrlDispatcher, context: WatcherContext) -> None:
+    def mount(self, router: web.UrlDispatcher, context: WatcherContext) -> set[web.AbstractRoute]:
+        """Returns those that are open to the watching token."""
+
         async def respond(handler: WatcherHandler, request: web.Request) -> web.StreamResponse:
             result = await handler(context, request)
             return result if isinstance(result, web.StreamResponse) else reply(result)
 
         prefix = f"/api/watchers/{context.watcher.name}"
-        for method, path, handler in self._routes:
-            router.add_route(method, prefix + path, partial(respond, handler))
+        added = {
+            router.add_route(method, prefix + path, partial(respond, handler)): watching
+            for method, path, handler, watching in self._routes
+        }
+        return {route for route, watching in added.items() if watching}

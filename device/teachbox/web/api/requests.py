@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import IO, TypeVar
 
 import msgspec
@@ -80,6 +80,28 @@ async def with_timeout(transfer: Awaitable[T]) -> T:
 async def save(content: AsyncIterator[bytes], file: IO[bytes]) -> None:
     async for chunk in content:
         await asyncio.to_thread(file.write, chunk)
+
+
+async def download(
+    request: web.Request,
+    name: str,
+    content: Iterator[bytes],
+    content_type: str = "application/octet-stream",
+) -> web.StreamResponse:
+    """A file that is made as it is sent."""
+    chunk = await asyncio.to_thread(next, content, None)  # while a failure can still be told
+    disposition = f'attachment; filename="{name}"'
+    response = web.StreamResponse(
+        headers={hdrs.CONTENT_DISPOSITION: disposition, hdrs.CONTENT_TYPE: content_type}
+    )
+    await response.prepare(request)
+    try:
+        while chunk is not None:
+            await with_timeout(response.write(chunk))
+            chunk = await asyncio.to_thread(next, content, None)
+    except (errors.StoreError, TimeoutError, ConnectionError):
+        hang_up(request)  # so that half a file does not pass for a finished download
+    return response
 
 
 def hang_up(request: web.Request) -> None:

@@ -7,12 +7,12 @@ from functools import partial
 
 from aiohttp import web
 
-from teachbox.errors import InputError, ModelError, StoreError
+from teachbox.errors import InputError, ModelError
 from teachbox.sync.backup import export_chunks, import_bundle
 from teachbox.sync.peer import server
 from teachbox.sync.peer.protocol import MAX_MESSAGE_BYTES
 from teachbox.web.api.context import Routes, WatcherContext
-from teachbox.web.api.requests import MEGABYTE, chunks, hang_up, read_body, save, with_timeout
+from teachbox.web.api.requests import MEGABYTE, chunks, download, read_body, save
 
 MAX_BACKUP_BYTES = 4096 * MEGABYTE
 
@@ -21,17 +21,8 @@ routes = Routes()
 
 @routes("GET", "/backup")
 async def backup(context: WatcherContext, request: web.Request) -> object:
-    response = web.StreamResponse(
-        headers={"Content-Disposition": f'attachment; filename="{context.watcher.name}.teachbox"'}
-    )
-    await response.prepare(request)
     with closing(export_chunks(context.store)) as bundle:
-        try:
-            while (chunk := await asyncio.to_thread(next, bundle, None)) is not None:
-                await with_timeout(response.write(chunk))
-        except (StoreError, TimeoutError, ConnectionError):
-            hang_up(request)  # so that half a backup does not pass for a finished download
-    return response
+        return await download(request, f"{context.watcher.name}.teachbox", bundle)
 
 
 @routes("POST", "/restore")

@@ -61,7 +61,7 @@ async def release(context: WatcherContext, request: web.Request) -> object:
     return await _saved(hold)
 
 
-@routes("GET", "/moments")
+@routes("GET", "/moments", watching=True)
 async def moments(context: WatcherContext, request: web.Request) -> object:
     return list(map(serialisers.moment, context.moments.recent()))
 
@@ -82,13 +82,13 @@ async def why(context: WatcherContext, request: web.Request) -> object:
     return serialisers.moment(moment) | {"nearest": nearest}
 
 
-@routes("GET", "/moments/{id}/picture")
+@routes("GET", "/moments/{id}/picture", watching=True)
 async def moment_picture(context: WatcherContext, request: web.Request) -> object:
     jpeg = await asyncio.to_thread(picture_of, _moment(context, request).reading.sample.data)
     return web.Response(body=jpeg, content_type="image/jpeg")
 
 
-@routes("GET", "/moments/{id}/media")
+@routes("GET", "/moments/{id}/media", watching=True)
 async def moment_media(context: WatcherContext, request: web.Request) -> object:
     modality = context.box.modality
     media = await asyncio.to_thread(modality.encode, _moment(context, request).reading.sample)

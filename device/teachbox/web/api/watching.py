@@ -49,12 +49,12 @@ class TriggerDuration(Arguments):
     seconds: Annotated[float, Meta(ge=0, le=10)] | None = None
 
 
-@routes("GET", "")
+@routes("GET", "", watching=True)
 async def state(context: WatcherContext, request: web.Request) -> object:
     return serialisers.state(context.watcher)
 
 
-@routes("GET", "/frame")
+@routes("GET", "/frame", watching=True)
 async def frame(context: WatcherContext, request: web.Request) -> object:
     number, jpeg = await context.preview.after(read_query(request, Seen).after)
     return web.Response(body=jpeg, content_type="image/jpeg", headers={"Frame": str(number)})
@@ -66,7 +66,7 @@ async def push(context: WatcherContext, request: web.Request) -> object:
     body = await read_body(request, MAX_FRAME_BYTES)
     if isinstance(source := context.source, PushedSource) and not query.live:
         verdict = await context.run_heavy(lambda: context.watcher.judge(source.decode(body)))
-        return serialisers.verdict(verdict)
+        return await _once_written(context, verdict)
     await asyncio.to_thread(context.browser_source.push, query.sender, body, query.rate)
     reading = context.watcher.reading
     return reading and serialisers.reading(reading)
@@ -75,10 +75,16 @@ async def push(context: WatcherContext, request: web.Request) -> object:
 @routes("POST", "/trigger")
 async def trigger(context: WatcherContext, request: web.Request) -> object:
     body = await read_json(request, TriggerDuration)
-    return serialisers.verdict(await asyncio.wrap_future(context.watcher.trigger(body.seconds)))
+    verdict = await asyncio.wrap_future(context.watcher.trigger(body.seconds))
+    return await _once_written(context, verdict)
 
 
-@routes("GET", "/events")
+async def _once_written(context: WatcherContext, verdict: Verdict) -> object:
+    await context.history_written()
+    return serialisers.verdict(verdict)
+
+
+@routes("GET", "/events", watching=True)
 async def events(context: WatcherContext, request: web.Request) -> object:
     if context.viewers >= MAX_VIEWERS:
         raise web.HTTPServiceUnavailable(text=f"{MAX_VIEWERS} viewers are already watching.")

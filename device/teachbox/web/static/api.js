@@ -18,7 +18,7 @@ const here = new URL(location);
 here.searchParams.delete("token");
 history.replaceState(null, "", here);
 
-export const watchers = await (await fetchOk("/api/watchers")).json();
+export const watchers = await (await fetchOk("api/watchers")).json();
 
 /** Kept up to date by feed.js. */
 export const watcher =
@@ -27,7 +27,7 @@ export const watcher =
 export const isSound = watcher.medium === "sound";
 
 export function url(path, query) {
-  return `/api/watchers/${watcher.name}/${path}${query ? `?${new URLSearchParams(query)}` : ""}`;
+  return `api/watchers/${watcher.name}/${path}${query ? `?${new URLSearchParams(query)}` : ""}`;
 }
 
 export const download = (path, query) => fetchOk(url(path, query));

@@ -22,7 +22,7 @@ if (watchers.length > 1) {
   document.title = `${watcher.name} · teachbox`;
   byId("watchers").hidden = false;
   for (const { name } of watchers) {
-    const link = element("a", { href: `/?watcher=${name}` }, name);
+    const link = element("a", { href: `?watcher=${name}` }, name);
     if (name === watcher.name) link.setAttribute("aria-current", "page");
     byId("watchers").append(link);
   }

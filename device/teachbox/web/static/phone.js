@@ -93,7 +93,7 @@ async function sendSound(stream) {
   const context = new AudioContext();
   const waiting = [];
   try {
-    await context.audioWorklet.addModule("/static/sound-blocks.js");
+    await context.audioWorklet.addModule("static/sound-blocks.js");
     const mono = { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" };
     const blocks = new AudioWorkletNode(context, "sound-blocks", mono);
     blocks.port.onmessage = ({ data }) => waiting.push(data);

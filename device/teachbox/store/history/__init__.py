@@ -1,0 +1,1 @@
+"""What a store's watchers have seen and heard, in a database beside the catalogue."""
