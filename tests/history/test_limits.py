@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import teachbox
-from teachbox.core.event_ids import first_at
+from teachbox.core.event_ids import first_at, time_of
 from teachbox.store.history import reading, writing
 from teachbox.store.history.selection import Selection
 from teachbox.store.history.settings import HistorySettings
@@ -57,6 +57,18 @@ def test_the_oldest_pictures_go_first_and_then_the_oldest_entries(store):
     assert 2000 < len(left) < 20_000
     assert left[0]["time"] > start + 79
     assert sum(row["count"] for row in reading.counts(store, Selection(), "day")) == len(left)
+
+
+def test_times_as_people_type_them():
+    def ago(text):
+        return time.time() - time_of(Selection.parse(None, None, None, text, None).first)
+
+    assert [round(ago(text) / 60) for text in ("90m", "2 Days", "1.5 hours ago")] == [90, 2880, 90]
+    assert all(0 <= ago(f"{hour}:00") <= 25 * 3600 for hour in range(24))
+    assert ago("2025-03-09T22:00+01:00") == pytest.approx(ago("2025-03-09 21:00Z"), abs=60)
+    for text in "2 months", "25:00", "9/3/2025", "":
+        with pytest.raises(teachbox.InputError, match="not a time"):
+            ago(text)
 
 
 def test_old_entries_expire_and_the_file_shrinks(store):

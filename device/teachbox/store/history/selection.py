@@ -11,7 +11,10 @@ from teachbox.core.labels import check_label
 from teachbox.errors import InputError
 
 _END = 2**63 - 1
-_UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_AGO = re.compile(
+    r"([\d.]+) ?(s(?:econds?)?|m(?:in|inutes?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)(?: ago)?"
+)
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 
 
@@ -50,15 +53,19 @@ def _id_at(text: str, *, end_of_day: bool) -> int:
         return min(max(first_at(_unix_time(text.strip(), end_of_day)), 0), _END)
     except (ValueError, OverflowError):
         raise InputError(
-            f"{text!r} is not a time; give one like 8h, 7d, today, 2025-03-09, "
+            f"{text!r} is not a time; give one like 8h, 7d, 22:00, today, 2025-03-09, "
             "2025-03-09T22:00 or Unix seconds."
         ) from None
 
 
 def _unix_time(text: str, end_of_day: bool) -> float:
     """Local time, unless the text has an offset."""
-    if (ago := re.fullmatch(r"([\d.]+) ?([a-z]+)", text)) and ago[2] in _UNITS:
-        return time.time() - float(ago[1]) * _UNITS[ago[2]]
+    if ago := _AGO.fullmatch(text.lower()):
+        return time.time() - float(ago[1]) * _UNITS[ago[2][0]]
+    if clock := re.fullmatch(r"(\d\d?):(\d\d)", text):  # the last time that the clock showed it
+        now = datetime.now()
+        today = now.replace(hour=int(clock[1]), minute=int(clock[2]), second=0, microsecond=0)
+        return (today - timedelta(days=today > now)).timestamp()
     if re.fullmatch(r"0|\d{9,10}(\.\d+)?", text):
         return float(text)
     if text.lower() in _DAYS_AGO:
