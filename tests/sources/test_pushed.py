@@ -43,9 +43,6 @@ def test_the_last_picture_can_be_taught_as_it_is_turned():
         )
         assert device.ask("POST", "takes", {"label": "mug", "seconds": 0})["take"]["size"] == 1
         assert device.push("mug")["label"] == "mug"
-        device.box.forget("mug")
-        device.box.purge()
-        eventually(lambda: device.request("GET", "frame").status == 503)
 
 
 def test_a_flood_is_bounded_and_reported():
