@@ -21,6 +21,8 @@ MATERIAL = {"mobilenet": scenes, "whisper": sounds, "yamnet": sounds}
 
 # A store opens only with its own fingerprint, so a change here locks users out of theirs.
 FINGERPRINTS = {
+    "dinov2": "9b349153dd81deeb1c8a195d27ea79c4b77dc3f7da4dd15e93aaef5a74c30067",
+    "inception": "7743ff4d64707e40c08d27a10100240d35dab512837409f19bddfcd5f0a8a7df",
     "mobilenet": "89007a85285bafeb3a63a91e50ed714df08360d2a3d9b6f4628b77e638c73678",
     "squeezenet": "f650abed4701b91c5dc7f0219bb20afc7e95c551c37d081367348e97bde56641",
     "vggish": "7f4aeaa563ce02e985eefd7ae6257a2cd4e4a4f2bd9f4dcd0d6e416800a6c435",
@@ -32,7 +34,7 @@ FINGERPRINTS = {
 
 def test_every_named_model_keeps_its_fingerprint_without_patches():
     manifests = {name: read_manifest(path) for name, path in named_models().items()}
-    # Users convert VGGish's weights themselves, so its manifests name no checksum.
+    # Users convert VGGish and Inception themselves, so their manifests name no checksum.
     found = {name: m.fingerprint(m.weights.sha256 or "0" * 64) for name, m in manifests.items()}
     assert found == FINGERPRINTS
 
@@ -40,6 +42,12 @@ def test_every_named_model_keeps_its_fingerprint_without_patches():
 def test_mobilenet_with_its_patches_keeps_its_fingerprint():
     assert extractors.load("mobilenet").identity.fingerprint == (
         "b2a1559d8ba0aa63d4fc5fb1c588014faae4cfcb228a95912bbf3aeefa6a19a2"
+    )
+
+
+def test_dinov2_with_its_patches_and_mobilenet_keeps_its_fingerprint():
+    assert extractors.load("dinov2").identity.fingerprint == (
+        "167a93de686127238cd1cbbbab7442c06e4d523e84f5db1daab35b80ca4b3fbe"
     )
 
 

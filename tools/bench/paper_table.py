@@ -1,9 +1,10 @@
-"""Reproduce the paper's table for SqueezeNet on CIFAR-10, with the int8 network and `--rule vote`.
+"""Reproduce the paper's table for CIFAR-10, with int8 SqueezeNet and Inception and `--rule vote`.
 
 DATA holds data/images/{cifar10,cifar10-lossless}.tar.xz, the flowers and rubbish photos, and
 models/squeezenet1.0-caffe.onnx. WORK keeps the networks and embeddings for the next run.
 """
 
+import os
 import sys
 import tarfile
 import tempfile
@@ -17,9 +18,12 @@ from teachbox.core.region import WHOLE_FRAME
 from teachbox.media.images import crop_and_resize, load_picture
 from tools.kit.report import print_table
 from tools.models import squeezenet_stand_in as stand_in
+from tools.models.convert_inception import convert
 
 SEGMENTS = (1, 5, 20, 100, 200)
 PAPER = {1: (68.4, 70.7, 74.7, 68.9, 62.3), 5: (72.8, 74.8, 75.7, 69.5, 63.7)}
+INCEPTION_SEGMENTS = (1, 4, 16, 64, 256)
+INCEPTION_PAPER = {1: (85.2, 86.5, 87.8, 86.5, 83.5), 5: (86.9, 87.6, 87.6, 86.7, 84.6)}
 SUBSET_TAUGHT = 300  # a class; the rest of the lossless subset is tested
 CHUNK = 1000
 
@@ -88,25 +92,28 @@ def accuracies(vectors, is_taught, settings):
             yield 100 * float(np.mean(right))
 
 
-def full_table(vectors):
-    """Returns the gain of c=20 over c=1 at 1-NN."""
-    settings = [(k, c) for k in PAPER for c in SEGMENTS]
-    results = accuracies(vectors, lambda name: name.startswith("train/"), settings)
-    ours = dict(zip(settings, results, strict=True))
+def number_of(name):
+    return int(name.rpartition("/")[2])
+
+
+def beside_paper(title, vectors, is_taught, paper, segments):
+    """Returns the accuracy for each (k, segments)."""
+    settings = [(k, c) for k in paper for c in segments]
+    ours = dict(zip(settings, accuracies(vectors, is_taught, settings), strict=True))
     rows = []
-    for k, figures in PAPER.items():
+    for k, figures in paper.items():
         rows.append([f"{k}-NN, paper", *figures])
-        rows.append([f"{k}-NN, teachbox (int8, JPEG)", *(ours[k, c] for c in SEGMENTS)])
-    print_table(["Accuracy %, 50,000 taught", *(f"c={c}" for c in SEGMENTS)], rows)
-    return ours[1, 20] - ours[1, 1]
+        rows.append([f"{k}-NN, teachbox", *(ours[k, c] for c in segments)])
+    print_table([f"Accuracy %, {title}", *(f"c={c}" for c in segments)], rows)
+    return ours
 
 
 def subset_table(variants):
-    def is_taught(name):
-        return int(name.rpartition("/")[2]) < SUBSET_TAUGHT
-
     rows = [
-        [title, *accuracies(vectors, is_taught, [(1, 1), (1, 20)])]
+        [
+            title,
+            *accuracies(vectors, lambda name: number_of(name) < SUBSET_TAUGHT, [(1, 1), (1, 20)]),
+        ]
         for title, vectors in variants.items()
     ]
     print_table(["Accuracy %, 1-NN, 3,000 taught", "c=1", "c=20"], rows)
@@ -117,10 +124,21 @@ def add_arguments(parser):
     parser.add_argument("--zoo", action="store_true", help="use the model squeezenet as int8")
 
 
-def run(arguments, targets):
-    work = arguments.work
-    work.mkdir(parents=True, exist_ok=True)
+def inception(arguments, targets):
+    """On the first 1,500 lossless pictures, of which two thirds are taught."""
+    images = arguments.data / "data" / "images"
+    if not (weights := arguments.work / "inception-int8.onnx").exists():
+        convert([images / "flowers", images / "rubbish"], weights)
+    os.environ["TEACHBOX_MODELS"] = str(arguments.work)
+    lossless = read_archive(images / "cifar10-lossless.tar.xz")
+    some = {name: picture for name, picture in lossless.items() if number_of(name) < 150}
+    vectors = embed("inception", some, arguments.work / "inception")
+    figures = INCEPTION_PAPER, INCEPTION_SEGMENTS
+    beside_paper("Inception, 1,000 taught", vectors, lambda name: number_of(name) < 100, *figures)
 
+
+def squeezenet(arguments, targets):
+    work = arguments.work
     floats, int8 = stand_in_manifests(arguments.data, work)
     if arguments.zoo:
         int8 = "squeezenet"
@@ -136,5 +154,16 @@ def run(arguments, targets):
         "float, JPEG": embed(floats, same_as_jpeg, work / "jpeg"),
         "int8, JPEG": {name: full[f"train/{name}"] for name in sorted(lossless)},
     }
-    targets.at_least("Points that c=20 gains over c=1 at 1-NN", full_table(full), 5)
+    title = "SqueezeNet, 50,000 JPEGs taught"
+    ours = beside_paper(title, full, lambda name: name.startswith("train/"), PAPER, SEGMENTS)
+    targets.at_least("Points that c=20 gains over c=1 at 1-NN", ours[1, 20] - ours[1, 1], 5)
     subset_table(subset)
+
+
+PARTS = squeezenet, inception
+
+
+def run(arguments, targets):
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    for part in arguments.parts:
+        part(arguments, targets)

@@ -15,7 +15,8 @@ from teachbox.core.region import WHOLE_FRAME
 from teachbox.demo import scenes
 from teachbox.media.images import crop_and_resize
 
-RULES = "learned", "vote"
+MODELS = "mobilenet", "dinov2"
+SETTINGS = {model: (model, "learned") for model in MODELS} | {"vote": ("mobilenet", "vote")}
 TAUGHT, TESTED = 5, 5  # views of each class
 
 
@@ -23,17 +24,18 @@ def answers(folder):
     views = np.load(folder / "views.npy")
     crops = np.array([crop_and_resize(view, WHOLE_FRAME, (224, 224)) for view in views])
     found = {"machine": platform.machine(), "crops": hashlib.sha256(crops).hexdigest()}
-    for rule in RULES:
-        with teachbox.open(folder / "store", rule=rule) as box:
-            found[rule] = [(p.label, p.best, p.confidence) for p in box.classify_many(views)]
+    for name, (model, rule) in SETTINGS.items():
+        with teachbox.open(folder / model, rule=rule) as box:
+            found[name] = [(p.label, p.best, p.confidence) for p in box.classify_many(views)]
     return found
 
 
 def teach(folder):
     rng = np.random.default_rng(0)
-    with teachbox.open(folder / "store") as box:
-        for label in scenes.LABELS:
-            box.teach(label, [scenes.example(label, rng) for _ in range(TAUGHT)])
+    for model in MODELS:
+        with teachbox.open(folder / model, model) as box:
+            for label in scenes.LABELS:
+                box.teach(label, [scenes.example(label, rng) for _ in range(TAUGHT)])
     np.save(folder / "views.npy", [scenes.example(label, rng) for label in scenes.LABELS * TESTED])
     (folder / "answers.json").write_text(json.dumps(answers(folder)))
 
@@ -42,11 +44,11 @@ def compare(folder):
     there, here = json.loads((folder / "answers.json").read_text()), answers(folder)
     print(f"Taught on {there['machine']}, classified on {here['machine']}, numpy {np.__version__}")
     assert here["crops"] == there["crops"], "resizing gives other bytes here"
-    for rule in RULES:
-        pairs = list(zip(here[rule], there[rule], strict=True))
+    for name in SETTINGS:
+        pairs = list(zip(here[name], there[name], strict=True))
         same = sum(list(ours[:2]) == theirs[:2] for ours, theirs in pairs)
         drift = max(abs(ours[2] - theirs[2]) for ours, theirs in pairs)
-        print(f"{rule}: {same} of {len(pairs)} labels are the same; confidence within {drift:.3f}")
+        print(f"{name}: {same} of {len(pairs)} labels are the same; confidence within {drift:.3f}")
         assert same == len(pairs)
     show_neon()
 
@@ -57,8 +59,10 @@ def show_neon():
 
     from teachbox.media.resize import _resample
     from teachbox.scan.kernel import scan_tiles
+    from teachbox.scan.patches import match_patches
 
-    for kernel in scan_tiles, _resample:
+    match_patches(np.ones((2, 4), np.int8), np.ones((1, 2, 4), np.int8))
+    for kernel in scan_tiles, match_patches, _resample:
         code = "\n".join(kernel.inspect_asm().values())
         used = Counter(re.findall(r"^\s*(\w*(?:mla|mul)\w*)\s+v\d+\.(?:8h|4s)", code, re.MULTILINE))
         print(f"NEON multiplications in {kernel.__name__} for {get_host_cpu_name()}: {dict(used)}")

@@ -93,4 +93,6 @@ def gather(model, episodes, fold, random):
 def questions_for(model, material, share, seed=0):
     random = np.random.default_rng(seed)
     staged = stagings(material, model, share=share, seed=seed)
-    return Questions.joined(gather(model, episodes, 0, random) for episodes in staged)
+    return Questions.joined(
+        gather(model, episodes, material.fold or 0, random) for episodes in staged
+    )

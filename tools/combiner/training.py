@@ -9,7 +9,7 @@ from teachbox.rules.learned.combiner import LOG_ODDS_FLOOR, MAX_DEVIATIONS, Comb
 
 MEMBERS, HIDDEN = 4, 24  # small networks are fitted side by side, and their mean is one network
 ERROR_COST = 0.45
-_STEPS, _BATCH = 5000, 256
+_STEPS, _BATCH, _RATE = 5000, 256, 0.01
 _SPARSITY = 0.0003  # a group lasso, so that evidence which adds little is not relied on
 _ABSENT = -1e4
 
@@ -47,12 +47,14 @@ _DISTILLED = "photos", "few photos", "untaught class"
 _DISTILLATION = 2.0
 
 
-def fit_combiner(questions, seed=0):
+def fit_combiner(questions, start=None, seed=0):
+    """`start` is a combiner for the first of the fields, to go on from where episodes are few."""
+    steps, rate = (_STEPS, _RATE) if start is None else (_STEPS // 4, _RATE / 3)
     questions = questions.pick(questions.accepted.any(axis=1))
     counts = Counter(questions.case.tolist())
     weights = np.array([CASE_WEIGHTS.get(case, 1) / counts[case] for case in questions.case])
     random = np.random.default_rng(seed)
-    batches = random.choice(len(weights), (_STEPS, _BATCH), p=weights / weights.sum())
+    batches = random.choice(len(weights), (steps, _BATCH), p=weights / weights.sum())
 
     inputs = questions.inputs.reshape(*questions.present.shape, -1)
     drawn = batches[:100].ravel()
@@ -62,10 +64,12 @@ def fit_combiner(questions, seed=0):
     torch.manual_seed(seed)
     hidden = torch.nn.Linear(len(mean), MEMBERS * HIDDEN)
     output = torch.nn.Parameter(torch.randn(MEMBERS, HIDDEN) / 10)
-    bias, direct = (torch.nn.Parameter(torch.full([MEMBERS], start)) for start in (0.0, 0.5))
+    bias, direct = (torch.nn.Parameter(torch.full([MEMBERS], first)) for first in (0.0, 0.5))
+    if start is not None:
+        _copy(start, hidden, output, bias, direct)
     parameters = [*hidden.parameters(), output, bias, direct]
     optimizer = torch.optim.AdamW(parameters, weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.01, total_steps=_STEPS)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, total_steps=steps)
     columns = questions.present, questions.accepted, np.isin(questions.case, _DISTILLED)
     for batch in batches:  # tensors are [query, candidate, member]
         given = torch.from_numpy(inputs[batch]).float()
@@ -87,6 +91,15 @@ def fit_combiner(questions, seed=0):
     best, margins = decisions(combiner, some)
     right = some.accepted[np.arange(len(best)), best] & ~some.accepted[:, -1]
     return combiner._replace(usual_margin=np.float32(np.median(margins[right])))
+
+
+@torch.no_grad()
+def _copy(start, hidden, output, bias, direct):
+    known = torch.from_numpy(start.hidden_weights.T).unflatten(1, (2, -1))  # evidence, then leads
+    hidden.weight.zero_().unflatten(1, (2, -1))[..., : known.shape[2]] = known
+    hidden.bias[:] = torch.from_numpy(start.hidden_bias)
+    output[:] = MEMBERS * torch.from_numpy(start.output_weights).view_as(output)
+    bias[:], direct[:] = float(start.output_bias), float(start.log_odds_weight)
 
 
 def _loss(logits, log_odds, present, accepted, distilled):

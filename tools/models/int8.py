@@ -1,4 +1,4 @@
-"""Static int8 quantization of ONNX and TFLite networks."""
+"""Int8 quantization of ONNX and TFLite networks."""
 
 import itertools
 import os
@@ -21,6 +21,11 @@ from teachbox.media.walk import walk
 
 MOST_FILES = 200
 MOST_SECONDS = 60  # of each sound file
+_WEIGHTS = {
+    "weight_type": quantization.QuantType.QInt8,
+    "per_channel": True,
+    "reduce_range": True,  # the full range overflows the 16-bit sums of x86 without VNNI
+}
 
 
 def sample_inputs(feed, paths):
@@ -62,12 +67,17 @@ def quantize_onnx(model, inputs, *, only=None):
             Reader(),
             quant_format=quantization.QuantFormat.QOperator,
             activation_type=quantization.QuantType.QUInt8,
-            weight_type=quantization.QuantType.QInt8,
-            per_channel=True,
-            # Full-range weights overflow the 16-bit sums of x86 processors without VNNI.
-            reduce_range=True,
             nodes_to_quantize=only,
+            **_WEIGHTS,
         )
+        return onnx.load(result)
+
+
+def quantize_products(model):
+    """Its matrix products in int8, with each input scaled as it comes, as suits a transformer."""
+    with tempfile.TemporaryDirectory() as folder:
+        result = Path(folder, "int8.onnx")
+        quantization.quantize_dynamic(model, result, ["MatMul"], **_WEIGHTS)
         return onnx.load(result)
 
 

@@ -1,11 +1,13 @@
 """The arrays that pass between layers, and two ways of normalising them."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 Picture: TypeAlias = NDArray[np.uint8]  # [height, width, 3], RGB
+FeatureMaps: TypeAlias = Sequence[NDArray[np.float32]]  # each [row, column, channel]
 Sound: TypeAlias = NDArray[np.float32]  # [samples], mono, SAMPLE_RATE, within ±1
 Vector: TypeAlias = NDArray[np.float32]  # [d]
 Vectors: TypeAlias = NDArray[np.float32]  # [n, d]

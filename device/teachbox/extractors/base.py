@@ -15,6 +15,8 @@ class Extractor(Protocol):
     tuning: Tuning
     patch_grids: tuple[Grid, ...] = ()  # the shapes of the last taps
     without_patches: ModelIdentity | None = None  # the model that the other taps make
+    slow: bool = False  # it can't keep up with a camera
+    finds_flaws: bool = False
 
     def embed(self, data: NDArray[Any]) -> Vector:
         """A new vector for one picture or window. Calls from several threads run in parallel."""

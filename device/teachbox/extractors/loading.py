@@ -1,6 +1,7 @@
 """From a model's name to its extractor."""
 
 import os
+from functools import partial
 from importlib import resources
 from pathlib import Path
 
@@ -10,12 +11,16 @@ from teachbox.core.model_identity import ModelIdentity
 from teachbox.errors import ModelError
 from teachbox.extractors import vectors
 from teachbox.extractors.base import Extractor
-from teachbox.extractors.manifest import read_manifest
+from teachbox.extractors.manifest import Manifest, read_manifest
 from teachbox.extractors.network import Network
 from teachbox.extractors.patches import Patcher
 from teachbox.extractors.picture import PictureExtractor
 from teachbox.extractors.sound import SoundExtractor, SoundInput
+from teachbox.extractors.taps import Tap
 from teachbox.extractors.weights import Progress, read_weights
+from teachbox.util.parallel import core_count
+
+_MAX_THREADS = 4
 
 
 def named_models() -> dict[str, Path]:
@@ -54,7 +59,14 @@ def load(
     name, path = locate(name)
     manifest = read_manifest(path)
     content, digest = read_weights(manifest, path.parent, progress, download)
-    given, tuning, plain = manifest.input, manifest.tuning, manifest.fingerprint(digest)
+    given, threads = manifest.input, min(core_count(), _MAX_THREADS) if manifest.slow else 1
+    beside = _beside(manifest, name)
+    fingerprint = partial(
+        manifest.fingerprint,
+        digest,
+        beside_fingerprint=beside.identity.fingerprint if beside else None,
+    )
+    plain, tuning = fingerprint(), manifest.tuning
     if isinstance(given, SoundInput):
         network = Network(name, content, manifest.taps, given.example())
         identity = ModelIdentity(name, plain, "sound", network.tap_sizes)
@@ -62,14 +74,32 @@ def load(
 
     patches = () if stored and stored.fingerprint == plain else manifest.patches
     patchers = [Patcher(p, path.parent, channels_first=given.layout == "NCHW") for p in patches]
-    network = Network(name, content, manifest.taps, given.example(), patchers)
-    fingerprint = manifest.fingerprint(digest, [patcher.digest for patcher in patchers])
-    sizes = network.tap_sizes
+    maps = [Tap(tensor=tensor) for tensor in manifest.flaws]
+    network = Network(name, content, manifest.taps, given.example(), patchers, maps, threads)
+    sizes, grids, taps = network.tap_sizes, network.patch_grids, len(manifest.taps)
+    without_patches = ModelIdentity(name, plain, "picture", sizes[:taps]) if patches else None
+    if beside:
+        sizes = *sizes[:taps], *beside.identity.tap_sizes, *sizes[taps:]
+        grids, without_patches = (*beside.patch_grids, *grids), None
     return PictureExtractor(
-        ModelIdentity(name, fingerprint, "picture", sizes),
+        ModelIdentity(name, fingerprint([p.digest for p in patchers]), "picture", sizes),
         replace(tuning, combiner=tuning.combiner and str(path.parent / tuning.combiner)),
         given,
         network,
-        network.patch_grids,
-        ModelIdentity(name, plain, "picture", sizes[: -len(patches)]) if patches else None,
+        grids,
+        without_patches,
+        beside,
+        slow=manifest.slow,
+        finds_flaws=bool(maps or (beside and beside.finds_flaws)),
+    )
+
+
+def _beside(manifest: Manifest, name: str) -> PictureExtractor | None:
+    if manifest.beside is None:
+        return None
+    other = load(manifest.beside) if manifest.beside in named_models() else None
+    if isinstance(other, PictureExtractor) and other.size == getattr(manifest.input, "size", None):
+        return other
+    raise ModelError(
+        f"`beside` in {name} must name a built-in model that takes pictures of the same size."
     )

@@ -15,7 +15,7 @@ from teachbox.errors import ModelError
 from teachbox.extractors.patches import PatchTap
 from teachbox.extractors.picture import PictureInput
 from teachbox.extractors.sound import SoundInput
-from teachbox.extractors.taps import Tap
+from teachbox.extractors.taps import Position, Tap
 from teachbox.util.tomlfile import read_toml
 
 MAX_TAPS = 16
@@ -40,19 +40,27 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     input: PictureInput | SoundInput
     taps: Annotated[tuple[Tap, ...], msgspec.Meta(min_length=1, max_length=MAX_TAPS)] = (Tap(),)
     patches: Annotated[tuple[PatchTap, ...], msgspec.Meta(max_length=MAX_PATCH_TAPS)] = ()
+    flaws: Annotated[tuple[Position | str, ...], msgspec.Meta(max_length=MAX_PATCH_TAPS)] = ()
+    beside: str | None = None  # a built-in model that sees each picture too, and joins the vector
+    slow: bool = False  # it can't keep up with a camera, so it gets several cores
     tuning: Tuning = msgspec.field(default_factory=Tuning)
     description: str = ""
 
     def __post_init__(self) -> None:
-        if self.patches and self.medium != "picture":
-            raise ValueError("Only a model for pictures has [[patches]]")
+        if (self.patches or self.flaws or self.beside or self.slow) and self.medium != "picture":
+            raise ValueError(
+                "Only a model for pictures has [[patches]], `flaws`, `beside` or `slow`"
+            )
 
     @property
     def medium(self) -> Medium:
         return "picture" if isinstance(self.input, PictureInput) else "sound"
 
     def fingerprint(
-        self, weights_sha256: str, projection_sha256s: Sequence[str | None] = ()
+        self,
+        weights_sha256: str,
+        projection_sha256s: Sequence[str | None] = (),
+        beside_fingerprint: str | None = None,
     ) -> str:
         """Stores are tied to this for good, so it must never change for the same model.
 
@@ -61,6 +69,8 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         facts = [weights_sha256, self.medium, _stated(self.input), _stated(self.taps)]
         for patches, digest in zip(self.patches, projection_sha256s, strict=False):
             facts.append([patches.tensor, patches.root, digest])
+        if beside_fingerprint:
+            facts.append(beside_fingerprint)
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 

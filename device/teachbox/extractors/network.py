@@ -11,7 +11,7 @@ from teachbox.errors import ModelError
 from teachbox.extractors.patches import Patcher
 from teachbox.extractors.runtimes.base import Inference
 from teachbox.extractors.runtimes.tflite_graph import is_tflite
-from teachbox.extractors.taps import MAX_DIMENSION, Tap
+from teachbox.extractors.taps import MAX_DIMENSION, Tap, Tensor
 
 
 class Network:
@@ -24,19 +24,23 @@ class Network:
         taps: Sequence[Tap],
         example: NDArray[Any],
         patchers: Sequence[Patcher] = (),
+        maps: Sequence[Tap] = (),
+        threads: int = 1,
     ) -> None:
         self._name = name
         try:
             patch_taps = [patcher.patches.tap for patcher in patchers]
-            self._run = open_inference(content, [*taps, *patch_taps], example)
+            self._run = open_inference(content, [*taps, *patch_taps, *maps], example, threads)
             shapes = [tensor.shape for tensor in self._run(example)]
             self._poolers = list(map(Tap.pooler, taps, shapes))
             self._poolers += patchers
             self.patch_grids = tuple(map(Patcher.grid, patchers, shapes[len(taps) :]))
+            if flat := [shape for shape in shapes[len(self._poolers) :] if len(shape) != 4]:
+                raise ValueError(f"flaws need a feature map, not a tensor of shape {list(flat[0])}")
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             reason = " ".join(str(error).split()).rstrip(".")
             raise ModelError(f"The model {name} can't be run: {reason}.") from error
-        self.tap_sizes = tuple(len(values) for values in self._tap_values(example))
+        self.tap_sizes = tuple(len(values) for values in self._outputs(example)[0])
         if not all(self.tap_sizes) or sum(self.tap_sizes) > MAX_DIMENSION:
             raise ModelError(
                 f"The taps of the model {name} give {list(self.tap_sizes)} values, "
@@ -44,21 +48,30 @@ class Network:
             )
 
     def __call__(self, data: NDArray[Any]) -> Vector:
-        vector: Vector = np.concatenate(self._tap_values(data))
+        return self.run(data)[0]
+
+    def run(self, data: NDArray[Any]) -> tuple[Vector, Sequence[Tensor]]:
+        """The vector, and each of `maps` whole."""
+        values, maps = self._outputs(data)
+        vector: Vector = np.concatenate(values)
         if not np.isfinite(vector).all():
             raise ModelError(f"The model {self._name} gave NaN or infinite values.")
-        return vector
+        return vector, maps
 
-    def _tap_values(self, data: NDArray[Any]) -> list[Vector]:
-        return [pool(tensor) for pool, tensor in zip(self._poolers, self._run(data), strict=True)]
+    def _outputs(self, data: NDArray[Any]) -> tuple[list[Vector], Sequence[Tensor]]:
+        tensors = self._run(data)
+        values = [pool(tensor) for pool, tensor in zip(self._poolers, tensors, strict=False)]
+        return values, tensors[len(values) :]
 
 
-def open_inference(content: bytes, taps: Sequence[Tap], example: NDArray[Any]) -> Inference:
+def open_inference(
+    content: bytes, taps: Sequence[Tap], example: NDArray[Any], threads: int = 1
+) -> Inference:
     """Each runtime takes tens of megabytes, so only the one in use is imported."""
     if is_tflite(content):
         from teachbox.extractors.runtimes.litert import LiteInference
 
-        return LiteInference(content, taps, example)
+        return LiteInference(content, taps, example, threads)
     from teachbox.extractors.runtimes.onnxruntime import OnnxInference
 
-    return OnnxInference(content, taps, example)
+    return OnnxInference(content, taps, example, threads)

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from teachbox.core.arrays import Picture, Vector
+from teachbox.core.arrays import FeatureMaps, Picture, Vector
 from teachbox.core.grid import Grid
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.core.tuning import Tuning
@@ -58,6 +58,9 @@ class PictureExtractor:
     network: Network
     patch_grids: tuple[Grid, ...] = ()
     without_patches: ModelIdentity | None = None
+    beside: "PictureExtractor | None" = None  # its vector lies between this one's taps and patches
+    slow: bool = False
+    finds_flaws: bool = False
 
     @property
     def size(self) -> tuple[int, int]:
@@ -65,10 +68,20 @@ class PictureExtractor:
         return self.input.size
 
     def embed(self, data: Picture) -> Vector:
+        return self.look(data)[0]
+
+    def look(self, data: Picture) -> tuple[Vector, FeatureMaps]:
+        """The vector, and the feature maps that the manifests name for finding flaws."""
         width, height = self.size
         if data.shape != (height, width, 3) or data.dtype != np.uint8:
             raise InputError(
                 f"The model {self.identity.name} takes {width}×{height} RGB bytes, "
                 f"not {data.dtype.name} values in the shape {data.shape}."
             )
-        return self.network(self.input.prepare(data))
+        vector, batches = self.network.run(self.input.prepare(data))
+        maps = [b[0] if self.input.layout == "NHWC" else b[0].transpose(1, 2, 0) for b in batches]
+        if self.beside:
+            others, more = self.beside.look(data)
+            end = len(vector) - sum(grid.size for grid in self.network.patch_grids)
+            return np.concatenate([vector[:end], others, vector[end:]]), [*maps, *more]
+        return vector, maps

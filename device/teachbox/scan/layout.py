@@ -90,7 +90,7 @@ class ScanResult(NamedTuple):
     ) -> NDArray[Any]:
         """One of Block's arrays at these rows; of each, only a part if one is given."""
 
-        def read(block: Block, rows: NDArray[np.int32]) -> NDArray[Any]:
+        def read(block: Block, rows: "NDArray[np.int32]") -> "NDArray[Any]":  # quoted for speed
             array: NDArray[Any] = getattr(block, column)
             if part:  # `take` would copy all of the array's part
                 return array[np.minimum(rows, len(array) - 1), part]

@@ -23,8 +23,12 @@ _stderr_lock = threading.Lock()
 class LiteInference:
     """An interpreter serves one thread at a time, so overlapping calls each borrow their own."""
 
-    def __init__(self, content: bytes, taps: Sequence[Tap], example: NDArray[Any]) -> None:
-        self._new_worker = partial(_Worker, *tflite_graph.expose(content, taps), example.shape)
+    def __init__(
+        self, content: bytes, taps: Sequence[Tap], example: NDArray[Any], threads: int
+    ) -> None:
+        self._new_worker = partial(
+            _Worker, *tflite_graph.expose(content, taps), example.shape, threads
+        )
         self._turns = threading.Semaphore(os.cpu_count() or 1)
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
         with _stderr_muted():
@@ -43,8 +47,10 @@ class LiteInference:
 
 
 class _Worker:
-    def __init__(self, content: bytes, numbers: Sequence[int], given_shape: Sequence[int]) -> None:
-        self._interpreter = interpreter = Interpreter(model_content=content, num_threads=1)
+    def __init__(
+        self, content: bytes, numbers: Sequence[int], given_shape: Sequence[int], threads: int
+    ) -> None:
+        self._interpreter = interpreter = Interpreter(model_content=content, num_threads=threads)
         inputs = interpreter.get_input_details()
         if len(inputs) != 1:
             raise ValueError(f"it takes {len(inputs)} inputs, not one")

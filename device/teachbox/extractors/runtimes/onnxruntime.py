@@ -25,14 +25,16 @@ _INPUT_TYPES = {
 
 
 class OnnxInference:
-    """One session serves every thread, and each call runs on its caller's thread alone."""
+    """One session serves every caller. With `threads` over 1, they share the helping threads."""
 
-    def __init__(self, content: bytes, taps: Sequence[Tap], example: NDArray[Any]) -> None:
+    def __init__(
+        self, content: bytes, taps: Sequence[Tap], example: NDArray[Any], threads: int
+    ) -> None:
         content, self._names = onnx_graph.expose(content, taps)
         onnxruntime.disable_telemetry_events()  # for when the application loaded it before us
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _FATAL_ONLY
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(
             content, options, providers=["CPUExecutionProvider"], enable_fallback=False
