@@ -1,6 +1,7 @@
 """The public API: teach, classify, edit."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import partial
 from os import PathLike
 from os.path import expanduser
@@ -10,8 +11,9 @@ from typing import Self
 import numpy as np
 
 from teachbox import extractors
-from teachbox.core.arrays import Vector, Vectors
+from teachbox.core.arrays import Picture, Vector, Vectors
 from teachbox.core.kind import Kind
+from teachbox.core.labels import check_label
 from teachbox.core.prediction import Prediction
 from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.core.tuning import DEFAULT_K, DEFAULT_RULE, DEFAULT_SENSITIVITY
@@ -20,8 +22,9 @@ from teachbox.index.building import IndexBuilder
 from teachbox.index.index import Index
 from teachbox.pipeline import modality_for
 from teachbox.pipeline.base import Item, Sample
+from teachbox.pipeline.inspection.inspector import Inspector, require_support
 from teachbox.pipeline.items import Items, describe, each_item
-from teachbox.pipeline.teaching import BurstMaker, Recording, source_hash
+from teachbox.pipeline.teaching import BurstMaker, Recording, sample_from_media, source_hash
 from teachbox.pipeline.tracking import Span, Tracker, spans
 from teachbox.sources.base import Frame
 from teachbox.store import Burst, Edit, Store, Take
@@ -47,9 +50,13 @@ class Box:
         k: int = DEFAULT_K,
         sensitivity: float = DEFAULT_SENSITIVITY,
         region: Region | Sequence[float] | None = None,
+        inspect: Sequence[str] = (),
         on_download: Callable[[int, int], None] | None = None,
     ) -> None:
-        """Open the store in a folder, or start one. A store remembers its model and region."""
+        """Open the store in a folder, or start one. A store remembers its model and region.
+
+        The classes in `inspect` are inspected by this box, whatever their kind in the store.
+        """
         folder = Path(expanduser(store))  # noqa: PTH111 (pathlib's can raise)
         stored = stored_model(folder)
         name = str(model) if model is not None else stored.name if stored else DEFAULT_MODEL
@@ -58,8 +65,12 @@ class Box:
         self._region = None if region is None else Region.parse(region)
         settings = rule, segments, k, sensitivity, extractor.patch_grids
         builder = IndexBuilder.checked(extractor.identity, extractor.tuning, *settings)
+        named = list(map(check_label, [inspect] if isinstance(inspect, str) else inspect))
+        if named:
+            require_support(extractor)
         self.store = Store(folder, extractor.identity, extractor.without_patches)
         self.index = Index(self.store, builder)
+        self.inspector = Inspector(self.store, extractor, builder.params.sensitivity, named)
         self._has_taught = False
 
     def __enter__(self) -> Self:
@@ -94,18 +105,26 @@ class Box:
 
     # Teaching
 
-    def teach(self, label: str, items: Items, *, rotate: bool = False) -> Take | None:
+    def teach(
+        self, label: str, items: Items, *, rotate: bool = False, inspect: bool = False
+    ) -> Take | None:
         """Teach items or folders as one take, on disk on return; if any is bad, none is taught.
 
         Returns None if they were all files that the class already holds. With `rotate`, pictures
-        are also recognised at any angle.
+        are also recognised at any angle. With `inspect` they are good parts, one to an item.
         """
+        if inspect:
+            require_support(self.extractor)
         region = self.region
         prepare = self.preparer(label, region, rotate=rotate)
         bursts = map_in_parallel(prepare, enumerate(self._each(items)))
         if not bursts:
             raise InputError(f'Nothing was given to teach as "{label}".')
-        return self.add(label, [burst for burst in bursts if burst], region)
+        with self.store.one_edit(f'teach "{check_label(label)}"') if inspect else nullcontext():
+            take = self.add(label, [burst for burst in bursts if burst], region)
+            if inspect:
+                self.set_kind(label, "inspected")
+        return take
 
     def preparer(
         self, label: str, region: Region, *, rotate: bool
@@ -133,8 +152,9 @@ class Box:
 
     def restore_sample(self, media: bytes) -> Sample:
         """A crop or clip that was kept, embedded anew."""
-        samples = self.record(self.modality.decode(media), WHOLE_FRAME)
-        return samples[len(samples) // 2]
+        if sample := sample_from_media(self.modality, media):
+            return sample
+        raise InputError("Its crop or clip can't be used by this store's model.")
 
     def teach_samples(
         self, label: str, samples: Sequence[Sample], region: Region, *, rotate: bool
@@ -162,10 +182,23 @@ class Box:
         """Answers in order, worked out on all cores."""
         return map_in_parallel(self.classify, self._each(items))
 
+    def plot(self, item: Item) -> tuple[Prediction, Picture]:
+        """The answer, and the picture that gave it with its flaw map and `area` drawn in."""
+        from teachbox.pipeline.inspection.plotting import plotted
+
+        if self.store.model.medium != "picture":
+            raise InputError("Only pictures can be plotted.")
+        sampler = self.modality.sampler(region := self.region, live=False)
+        frames = self._frames(item, region)
+        return plotted((f, self._answer(sample)) for f in frames for sample in sampler.feed(f))
+
     def timeline(self, item: Item) -> Iterator[Span]:
         """What a video or clip shows when."""
         self.require_examples()
-        return spans(map(Tracker(self.modality, self.index).step, self.samples(item)))
+        return spans(map(self.tracker().step, self.samples(item)))
+
+    def tracker(self) -> Tracker:
+        return Tracker(self.modality, self.index, self.inspector.inspect)
 
     def embed(self, item: Item, *, patches: bool = False) -> Vector:
         """The model's vector for an item; for a video or clip, the mean over it."""
@@ -213,6 +246,8 @@ class Box:
         return self.store.forget("id", example_id)
 
     def set_kind(self, label: str, kind: Kind) -> None:
+        if kind == "inspected":
+            require_support(self.extractor)
         self.store.set_kind(label, kind)
 
     def undo(self, *, dry_run: bool = False) -> Edit:
@@ -249,7 +284,11 @@ class Box:
         for sample in self.samples(item):
             if sample.vector is not None and sample.vector is not last:  # a steady sound repeats it
                 last = sample.vector
-                yield sample, self.index.classify(last, sample.region)
+                yield sample, self._answer(sample)
+
+    def _answer(self, sample: Sample) -> Prediction:
+        assert sample.vector is not None
+        return self.inspector.inspect(sample, self.index.classify(sample.vector, sample.region))
 
     def _width(self, patches: bool) -> int:
         params = self.index.builder.params

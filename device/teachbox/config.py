@@ -40,6 +40,7 @@ class WatcherSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     region: tuple[float, float, float, float] | None = None
     classes: tuple[str, ...] = ()
     background: tuple[str, ...] = ()
+    inspect: tuple[str, ...] = ()
     rotate: bool = False
     rule: RuleName = DEFAULT_RULE
     segments: _Count | None = None
@@ -53,12 +54,14 @@ class WatcherSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         # The name becomes a folder, a part of URLs and a part of MQTT topics.
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", self.name):
             raise ValueError("`name` takes up to 40 ASCII letters, digits, - and _")
-        for key in "classes", "background":
+        for key in "classes", "background", "inspect":
             for label in getattr(self, key):
                 try:
                     check_label(label)
                 except InputError as error:
                     raise InputError(f"`{key}`: {error}") from None
+        if both := set(self.background) & set(self.inspect):
+            raise ValueError(f'"{min(both)}" can\'t be in both `background` and `inspect`')
         if self.region:
             Region(*self.region)
 

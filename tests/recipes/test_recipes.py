@@ -19,6 +19,7 @@ from teachbox.sources.reconnecting import LiveSource
 from teachbox.store import Store
 from teachbox.store.history import reading
 from tests.controls.rig import Camera
+from tests.inspection.parts import good, part
 from tools.kit.http_camera import HttpCamera
 from tools.kit.waiting import eventually, wait_for_frames
 
@@ -170,6 +171,25 @@ def test_sorting_belt(recipe, board, photos):
         eventually(lambda: all(len(board.pin(gate).states) >= 3 for gate in (5, 6)))
     for gate in 5, 6:
         assert [state.state for state in board.pin(gate).states] == [True, False, True]
+
+
+def test_reject_gate(recipe, board, broker):
+    camera, seen = Camera([part(50, None)]), broker.observe()
+    with recipe("reject-gate", broker, picture=camera) as watchers:
+        gate = watchers["gate"]
+        gate.box.teach("empty", good(None, 2))
+        gate.box.teach("washer", good())
+        board.pin(5).clear_states()
+        for cracked in False, True:
+            camera.pictures = [part(50, cracked=cracked)]
+            eventually(lambda cracked=cracked: gate.faulty if cracked else gate.label)
+            board.press(25, 0.02)
+            wait_for_frames(gate)
+        assert seen.wait("teachbox/line/gate/event", event_type="faulty")["flaw"] >= 1
+        sensor = seen.entities("binary_sensor")["teachbox gate", "Faulty"]
+        seen.wait(sensor["state_topic"], faulty="washer", label=None)
+        eventually(lambda: len(board.pin(5).states) >= 3)
+    assert [state.state for state in board.pin(5).states] == [True, False, True]
 
 
 def test_classroom(recipe, board, hands):

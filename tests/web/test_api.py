@@ -73,6 +73,7 @@ def test_a_trigger_without_a_source_is_unknown():
             "best": None,
             "confidence": 0,
             "area": None,
+            "flaw": None,
         }
 
 

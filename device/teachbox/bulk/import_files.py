@@ -11,6 +11,7 @@ from teachbox.core.labels import check_label
 from teachbox.core.region import Region
 from teachbox.errors import InputError
 from teachbox.media.archives import File, on_disk
+from teachbox.pipeline.inspection.inspector import require_support
 from teachbox.store import Burst
 from teachbox.util.parallel import in_parallel
 
@@ -37,6 +38,8 @@ def import_files(
     """Teach each label its files, passing over bad ones, and give it `kind`. All is one edit."""
     summary = "teach several classes" if len(files) != 1 else f'teach "{check_label(*files)}"'
     region, counts = box.region, {}
+    if kind == "inspected":
+        require_support(box.extractor)
     with box.store.one_edit(summary):
         for label, its_files in files.items():
             counts[label] = _import_class(box, label, its_files, region, rotate, on_file)

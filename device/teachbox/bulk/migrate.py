@@ -11,7 +11,8 @@ from teachbox.core.region import Region
 from teachbox.errors import InputError, StoreError
 from teachbox.extractors.weights import Progress
 from teachbox.pipeline.base import Sample
-from teachbox.pipeline.teaching import BurstMaker
+from teachbox.pipeline.inspection.inspector import require_support
+from teachbox.pipeline.teaching import BurstMaker, sample_from_media
 from teachbox.store import Burst, Example, Store, Take
 from teachbox.store.drafts import draft_of
 from teachbox.store.history.file import DamagedHistoryError, copy_history
@@ -43,6 +44,8 @@ def migrate(
                 f"A store for {old.model.name} holds nothing that {new.store.model.name} can embed."
             )
         migration, classes = Migration(), old.classes()
+        if "inspected" in old.kinds(classes).values():
+            require_support(new.extractor)  # or faulty parts would pass as good
         total = sum(classes.values())
         for label in classes:
             for take in reversed(old.takes(label)):
@@ -69,12 +72,7 @@ def _carry(old: Store, new: Box, take: Take, rotate: bool) -> int:
     maker = BurstMaker(new.modality, new.store, take.label, rotate=rotate)
 
     def sample_of(example: Example) -> Sample | None:
-        if (media := old.media(example.id)) is None:
-            return None
-        try:
-            return new.restore_sample(media)
-        except InputError:
-            return None
+        return sample_from_media(new.modality, old.media(example.id))
 
     def burst_of(numbered: tuple[int, list[Example]]) -> Burst | None:
         position, examples = numbered

@@ -8,7 +8,7 @@ import click
 
 from teachbox.cli.options import Options, shared_options
 from teachbox.cli.output import answer_words, json_option, print_json
-from teachbox.core.prediction import answer_fields
+from teachbox.core.prediction import answer_fields, unjudged_fields
 from teachbox.errors import InputError
 from teachbox.util.parallel import in_parallel
 
@@ -22,11 +22,23 @@ if TYPE_CHECKING:
 @json_option
 @click.option("--timeline", is_flag=True, help="Say what a video or clip shows when.")
 @click.option("--nearest", is_flag=True, help="Name the taught examples that explain each answer.")
+@click.option(
+    "--plot",
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="Draw the flaw map and area: to a .png or .jpg for one picture, or into a folder.",
+)
 @shared_options
 def command(
-    options: Options, paths: Sequence[Path], as_json: bool, timeline: bool, nearest: bool
+    options: Options,
+    paths: Sequence[Path],
+    as_json: bool,
+    timeline: bool,
+    nearest: bool,
+    plot: Path | None,
 ) -> None:
     """Say what files, or the files in folders, show."""
+    from teachbox.cli.plots import plot_paths, save_plot
     from teachbox.media.walk import walk
 
     answered = unreadable = 0
@@ -35,9 +47,18 @@ def command(
         medium = box.store.model.medium
 
         def answer(path: Path) -> "Prediction | list[Span]":
+            if plot:
+                prediction, drawn = box.plot(path)
+                save_plot(drawn, targets[path])
+                return prediction
             return list(box.timeline(path)) if timeline else box.classify(path)
 
-        for path, outcome in in_parallel(answer, walk(paths, medium)):
+        files = walk(paths, medium)
+        if plot:
+            if timeline or medium != "picture":
+                raise InputError("--plot is for pictures, and without --timeline.")
+            files = iter(targets := plot_paths(list(files), plot))
+        for path, outcome in in_parallel(answer, files):
             try:
                 result = outcome.result()
             except InputError as error:
@@ -59,7 +80,14 @@ def _print_prediction(path: Path, prediction: "Prediction", as_json: bool, neare
     neighbours = prediction.nearest if nearest else ()
     if as_json:
         explained = {"nearest": [each._asdict() for each in neighbours]} if nearest else {}
-        print_json({"path": str(path), **answer_fields(prediction), **explained})
+        print_json(
+            {
+                "path": str(path),
+                **answer_fields(prediction),
+                **unjudged_fields(prediction),
+                **explained,
+            }
+        )
         return
     click.echo(f"{click.format_filename(path)}: {answer_words(prediction)}")
     for neighbour in neighbours:

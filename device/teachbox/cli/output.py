@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import click
 
+from teachbox.core.prediction import is_faulty
+from teachbox.util.plural import counted
+
 if TYPE_CHECKING:
     from types import SimpleNamespace
 
@@ -24,4 +27,8 @@ def print_json(fields: object) -> None:
 def answer_words(answer: "Answer") -> str:
     if answer.label is not None:
         return f"{answer.label} ({answer.confidence:.0%})"
+    if is_faulty(answer.flaw):
+        return f"faulty {answer.best} (flaw {answer.flaw:.2f})"
+    if needed := getattr(answer, "parts_needed", 0):
+        return f"can't judge this {answer.best} yet: teach {counted(needed, 'more good part')}"
     return "unknown" if answer.best is None else f"unknown (nearest: {answer.best})"

@@ -27,6 +27,10 @@ from teachbox.util.plural import counted
 @click.option("--rotate", is_flag=True, help="Recognise the pictures at any angle.")
 @click.option("--background", "kind", flag_value="background", help="The class gives no events.")
 @click.option("--no-background", "kind", flag_value="ordinary", help="It gives events again.")
+@click.option(
+    "--inspect", "kind", flag_value="inspected", help="These are good parts; find others."
+)
+@click.option("--no-inspect", "kind", flag_value="ordinary", help="Only recognise them again.")
 @shared_options
 def command(
     options: Options,
@@ -75,6 +79,7 @@ def command(
         outcomes = import_files(
             box, files, rotate=rotate or options.watcher.rotate, kind=kind, on_file=on_file
         )
+        parts_needed = box.inspector.inspected(list(map(check_label, outcomes)))
         if box.store.region() != earlier_region:
             click.echo(
                 f"The store's region is now {box.region}; earlier takes saw {earlier_region}.",
@@ -85,5 +90,9 @@ def command(
         notes = {"already known": counts.known, "unreadable": counts.unreadable}
         rest = "".join(f", {count:,} {note}" for note, count in notes.items() if count)
         click.echo(f"{check_label(name)}: taught {counted(counts.taught, 'file')}{rest}")
+        if needed := parts_needed.get(check_label(name)):
+            click.echo(
+                f"  Too few to judge any part yet: teach {counted(needed, 'more good part')}."
+            )
     if any(counts.unreadable for counts in outcomes.values()):
         raise SystemExit(1)

@@ -37,23 +37,23 @@ class Output:
             case events.SourceLost():
                 self._present = False
                 self._thread.post(self._drop)
-            case events.Verdict(label=label, asked=asked) if self._triggered:
-                if self._is_mine(label):
+            case events.Verdict(asked=asked) if self._triggered:
+                if self._is_mine(event):
                     self._thread.post(self._plan, asked, True)
-            case events.Changed(label=label, resumed=True) if self._settings.pulse:
-                self._present = self._is_mine(label)  # it has had its pulse
+            case events.Changed(resumed=True) if self._settings.pulse:
+                self._present = self._is_mine(event)  # it has had its pulse
             case events.Changed(label=label, previous=previous) if label == previous:
                 if self._settings.pulse:  # the same sound has come again
                     self._present = False
-            case events.Reading(label=label):
-                was_present, self._present = self._present, self._is_mine(label)
+            case events.Reading():
+                was_present, self._present = self._present, self._is_mine(event)
                 if self._present != was_present and not self._triggered:
                     self._thread.post(self._plan, self._thread.now(), self._present)
 
-    def _is_mine(self, label: str | None) -> bool:
+    def _is_mine(self, seen: events.Verdict | events.Changed | events.Reading) -> bool:
         # The frame that is under way during a rename still bears the old name.
         before, self._label = self._label, self._class_list.follow(self._settings.label)
-        return label in (before, self._label)
+        return (seen.faulty if self._settings.faulty else seen.label) in (before, self._label)
 
     def _plan(self, since: float, present: bool) -> None:
         # A verdict that comes after its delay still gets a pulse of the full length.

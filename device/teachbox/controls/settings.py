@@ -28,6 +28,7 @@ class TriggerSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class OutputSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pin: Pin
     label: str = msgspec.field(name="class")
+    faulty: bool = False  # for the class's faulty parts, and not for its good ones
     active: Level = "high"
     delay: Annotated[float, Meta(ge=0, le=3600)] = 0.0
     pulse: Annotated[float, Meta(ge=0.001, le=3600)] | None = None  # without it, the pin follows

@@ -1,14 +1,15 @@
 """Testing a store on its own examples, with whole takes left out of the fit."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain, zip_longest
 from typing import TypeAlias
 
 from teachbox.box import Box
 from teachbox.evaluation.report import Report
 from teachbox.evaluation.sweep import variants
-from teachbox.rules.training_set import TrainingSet
+from teachbox.index.building import IndexBuilder
+from teachbox.rules.training_set import Reader, TrainingSet
 from teachbox.store.snapshot import Entry, Snapshot
 
 FOLDS = 5
@@ -23,15 +24,32 @@ def evaluate(
     box: Box, *, sweep: bool = False, on_progress: Callable[[int, int], None] | None = None
 ) -> Report:
     """Refit without a fifth of each class's takes, test on those, and so on in turn."""
-    box.require_examples()
-    builder = box.index.builder
-    report = Report.begin(box)
+    report, builder = Report.begin(box), box.index.builder
     builders = variants(builder) if sweep else {report.segments: builder}
-    right: Counter[int] = Counter()
-    swept = 0
+    cross_validate(builders, *sampled_units(box, report), report, sweep, on_progress)
+    return report
+
+
+def sampled_units(box: Box, report: Report) -> tuple[list[list[_Unit]], Reader]:
+    """Each class's examples that will be tested, and a copy of their vectors."""
+    box.require_examples()
     with box.store.snapshot() as snapshot:
         classes = _trimmed(_units(snapshot, report))
-        read = snapshot.copy_vectors(entry.number for unit in chain(*classes) for entry in unit)
+        return classes, snapshot.copy_vectors(e.number for unit in chain(*classes) for e in unit)
+
+
+def cross_validate(
+    builders: Mapping[int, IndexBuilder],
+    classes: list[list[_Unit]],
+    read: Reader,
+    report: Report,
+    sweep: bool = False,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> None:
+    """Fills in the report. `builders` are by their number of segments."""
+    builder = builders[report.segments]
+    right: Counter[int] = Counter()
+    swept = 0
     folds = min(FOLDS, max(map(len, classes), default=0))
     stride = 1 + sum(len(unit) for units in classes for unit in units) // _MOST_SWEPT
     for fold in range(folds):
@@ -52,7 +70,6 @@ def evaluate(
             on_progress(fold + 1, folds)
     report.sweep = {count: hits / swept for count, hits in right.items()}
     report.suspects.sort(key=lambda suspect: -suspect.confidence)
-    return report
 
 
 def _units(snapshot: Snapshot, report: Report) -> list[list[_Unit]]:

@@ -36,6 +36,6 @@ def _alike(one: Vector, other: Vector) -> bool:
 
 def _is_unsure(reading: Reading) -> bool:
     prediction = reading.prediction
-    if prediction is None:
+    if prediction is None or prediction.faulty:
         return False
     return prediction.confidence < _SURE or (prediction.label is None and reading.label is None)

@@ -11,6 +11,10 @@ log = logging.getLogger(__name__)
 
 def in_words(event: events.Event) -> str | None:
     match event:
+        case events.Changed(faulty=str(label)):
+            return f"faulty {label}"
+        case events.Verdict(faulty=str(label)):
+            return f"verdict: faulty {label}"
         case events.Changed(label=None):
             return "unknown"
         case events.Changed(label=label, confidence=confidence):

@@ -6,7 +6,7 @@ from typing import Any
 
 from teachbox.core.arrays import Picture
 from teachbox.core.event_ids import new_id, time_of
-from teachbox.core.prediction import Area, Prediction
+from teachbox.core.prediction import Area, Prediction, is_faulty
 from teachbox.core.sightings import SightingType, class_of
 from teachbox.pipeline.base import Sample
 from teachbox.store import Edit, Take
@@ -30,6 +30,7 @@ class Reading(Event):
     prediction: Prediction | None  # unsmoothed; None for silence and an empty store
     sample: Sample
     path: str | None = None
+    faulty: str | None = None  # smoothed: the class of a faulty part
 
     @property
     def best(self) -> str | None:
@@ -46,14 +47,18 @@ class Reading(Event):
 
     @property
     def area(self) -> Area | None:
-        """Where the label is seen in this very frame."""
+        """Where the label, or a flaw, is seen in this very frame."""
         seen = self.prediction and self.prediction.label == self.label
         return self.prediction.area if self.prediction and seen else None
+
+    @property
+    def flaw(self) -> float | None:
+        return self.prediction.flaw if self.prediction else None
 
 
 @dataclass(frozen=True, slots=True)
 class Changed(Event):
-    """The label is another than before, or the same sound has come again."""
+    """The label is another than before, a faulty part has come or gone, or a sound is back."""
 
     label: str | None
     previous: str | None
@@ -61,6 +66,8 @@ class Changed(Event):
     time: float
     area: Area | None = None
     resumed: bool = False  # a lost source is back with the label that it had, which is no news
+    faulty: str | None = None  # the class of a faulty part
+    flaw: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +79,12 @@ class Verdict(Event):
     confidence: float
     asked: float  # time.monotonic() at the trigger
     area: Area | None = None
+    flaw: float | None = None
+
+    @property
+    def faulty(self) -> str | None:
+        """The class of a faulty part."""
+        return self.best if is_faulty(self.flaw) else None
 
 
 @dataclass(frozen=True, slots=True)

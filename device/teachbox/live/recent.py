@@ -41,7 +41,7 @@ class Moments:
             case Purged():
                 self._clear()
             case Sighting(event_type, reading=Reading() as reading) if not self._watcher.teaching:
-                if event_type != "verdict" or self._watcher.pushed:
+                if event_type != ("faulty" if self._watcher.pushed else "verdict"):
                     self.keep("unsure" if event_type == "unsure" else "event", reading, event.id)
 
     def keep(self, kind: Kind, reading: Reading, id: str | None = None) -> Moment:

@@ -6,11 +6,13 @@ from concurrent.futures import Future
 from teachbox.core.prediction import Prediction
 from teachbox.live.events import Reading, Verdict
 from teachbox.pipeline.base import Sample
+from teachbox.pipeline.framewise import Outcome, outcome_of
 from teachbox.pipeline.teaching import Recording
 from teachbox.sources.base import Frame
 from teachbox.store import Edit, Take
 
 MAX_TAKE_SECONDS = 20.0  # a stuck button makes one take, and no more
+_SLACK_SECONDS = 0.25  # by which a picture may miss a press, and still be of what was shown
 
 
 class Hold:
@@ -22,7 +24,8 @@ class Hold:
         self.saved: Future[Take | None] = Future()  # None if cancelled; may hold a TeachboxError
         self.saved.set_running_or_notify_cancel()  # a waiter that gives up can't cancel the take
         self.cancelled = False
-        self._limit = time.monotonic() + MAX_TAKE_SECONDS
+        self._began = time.monotonic()
+        self._limit = self._began + MAX_TAKE_SECONDS
         self._deadline = self._limit
         if seconds is not None:
             self.keep_for(seconds)
@@ -36,13 +39,18 @@ class Hold:
         """As an undo reports it, when it drops this take."""
         return Edit(f'teach "{self.label}"', 0)
 
+    def wants(self, captured: float) -> bool:
+        """Whether a picture of that time belongs to it. A tap takes the first one after it."""
+        late = captured > self._deadline + _SLACK_SECONDS and self.recording.begun
+        return captured >= self._began - _SLACK_SECONDS and not late
+
     def keep_for(self, seconds: float) -> None:
         """End this long from now, for holders whose release may never arrive."""
         self._deadline = min(time.monotonic() + seconds, self._limit)
 
     def release(self) -> None:
         """End with the next frame, so that even a tap teaches something."""
-        self._deadline = self._limit = 0.0
+        self._deadline = self._limit = min(time.monotonic(), self._deadline)
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -56,7 +64,7 @@ class Trigger:
         self.verdict: Future[Verdict] = Future()
         self.verdict.set_running_or_notify_cancel()
         self.answers: list[tuple[Sample, Prediction]] = []
-        self._clearest: dict[str | None, tuple[float, Reading, Frame | None]] = {}
+        self._clearest: dict[Outcome, tuple[float, Reading, Frame | None]] = {}
         self.asked = time.monotonic()
         self._seconds = seconds
         self._end: float | None = None
@@ -69,16 +77,14 @@ class Trigger:
         if self._end is None:
             self._end = (self.asked if live else sample.time) + self._seconds
         if sample.vector is not None and (sample.time <= self._end or not self.answers):
-            label, confidence = (
-                (prediction.label, prediction.confidence) if prediction else (None, 0)
-            )
+            label, confidence = outcome_of(prediction), prediction.confidence if prediction else 0
             if label not in self._clearest or confidence > self._clearest[label][0]:
                 self._clearest[label] = confidence, reading, frame
             if prediction:
                 self.answers.append((sample, prediction))
         return sample.time >= self._end
 
-    def evidence(self, label: str | None) -> tuple[Reading | None, Frame | None]:
-        """What showed the verdict's label best."""
-        found = self._clearest.get(label) or next(iter(self._clearest.values()), None)
+    def evidence(self, verdict: Prediction | None) -> tuple[Reading | None, Frame | None]:
+        """What showed the verdict best."""
+        found = self._clearest.get(outcome_of(verdict)) or next(iter(self._clearest.values()), None)
         return found[1:] if found else (None, None)

@@ -3,14 +3,15 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Self
 
 from teachbox.errors import TeachboxError
 from teachbox.live.watcher import Watcher
-from teachbox.sources.base import Frame, MissingFrame, Source
+from teachbox.sources.base import Arrival, Frame, MissingFrame, Source
+from teachbox.sources.read_ahead import read_ahead
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ class SourceLoop:
     def run(self) -> None:
         with closing(self.source):
             origin = 0.0
-            for arrival in self.source:
+            for arrival in self._arrivals():
                 if self._paced and isinstance(arrival, Frame):
                     if not (arrival.continues and origin):
                         origin = time.monotonic() + _STILL_SECONDS - arrival.time
@@ -39,6 +40,15 @@ class SourceLoop:
                 for watcher in self.watchers:
                     watcher.process(arrival, live=self.source.live)
                 self.last_step = time.monotonic()
+
+    def _arrivals(self) -> Iterable[Arrival]:
+        if self.source.live and any(w.box.extractor.slow and not w.pushed for w in self.watchers):
+            return read_ahead(self.source, self._preview)
+        return self.source
+
+    def _preview(self, frame: Frame) -> None:
+        for watcher in self.watchers:
+            watcher.preview(frame)
 
     def report_loss(self, reason: str) -> None:
         """In place of a step, once the loop has failed."""

@@ -1,7 +1,7 @@
 """Takes that are taught from a live stream."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 
 from teachbox.box import Box
@@ -9,6 +9,7 @@ from teachbox.core.labels import check_label
 from teachbox.errors import InputError, TeachboxError
 from teachbox.live.events import Event, Fault, TakeBegan, TakeEnded
 from teachbox.live.requests import Hold
+from teachbox.pipeline.base import Sample
 from teachbox.pipeline.teaching import Recording
 from teachbox.sources.base import Frame
 from teachbox.store import Take
@@ -37,11 +38,19 @@ class Teacher:
         self._emit(TakeBegan(hold.label))
         return hold
 
-    def feed(self, frame: Frame) -> None:
-        if hold := self.current:
-            hold.recording.feed(frame)
-            if hold.over:
-                self.end()
+    def feed(self, frame: Frame, samples: Sequence[Sample] = (), *, lags: bool = False) -> None:
+        """`samples` are the watcher's, of this frame. If its model `lags`, the frame may be old."""
+        if (hold := self.current) is None:
+            return
+        recording, is_picture = hold.recording, frame.data.ndim == 3
+        if not lags or hold.wants(frame.time):
+            # The first is embedded anew, as a still scene's sample may be from before the press.
+            if is_picture and recording.begun and samples and samples[0].region == recording.region:
+                recording.offer(samples)
+            else:
+                recording.feed(frame)
+        if hold.over and recording.begun:
+            self.end()
 
     def end(self, *, cancel: bool = False) -> Hold | None:
         """Save or drop the current take, and return it, if there is one."""

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from teachbox.box import Box
 from teachbox.core.arrays import Picture
+from teachbox.core.event_ids import new_id
 from teachbox.core.prediction import answer_fields
 from teachbox.core.region import Region
 from teachbox.core.sightings import SightingType
@@ -81,9 +82,12 @@ class Watcher:
         self.sync_settings = sync or SyncSettings()
         self.region = box.region
         self.frame: Frame | None = None  # the newest, whole
+        self.upcoming: Frame | None = None  # a newer one still, that waits for a slow model
         self.reading: Reading | None = None
         self.latest: Reading | None = None  # silence aside, so that a knock can be asked about
         self.label: str | None = None
+        self.faulty: str | None = None  # the class of a faulty part that is in view
+        self.inspected = box.inspector.inspected(list(self.classes))  # with the parts each needs
         self.source_up = False
         self.lost: str | None = None  # why, while the source is
         self.interrupted: str | None = None  # the label at a loss, until the source has settled
@@ -228,6 +232,8 @@ class Watcher:
             self._refreshed = time.monotonic()
             try:
                 changed = self.class_list.refresh()
+                if changed:
+                    self.inspected = self.box.inspector.inspected(list(self.classes))
                 self.region = self.box.region
                 erasure = self.box.store.last_erasure()
             except TeachboxError as error:
@@ -246,8 +252,13 @@ class Watcher:
         """Process a frame from elsewhere, such as a phone. The watcher's own source stands by."""
         with self._processing:
             taking_over = time.monotonic() - self._stood_in >= _STAND_IN_SECONDS
-            self._stood_in = time.monotonic()
+            self._stood_in, self.upcoming = time.monotonic(), None
             self._process(replace(frame, continues=False) if taking_over else frame, live=True)
+
+    def preview(self, frame: Frame) -> None:
+        """Show a frame that the model has no time for yet."""
+        if time.monotonic() - self._stood_in >= _STAND_IN_SECONDS:
+            self.upcoming = frame
 
     def judge(self, frame: Frame) -> Verdict:
         """The one verdict on a pushed picture."""
@@ -295,8 +306,8 @@ class Watcher:
         self.frame = frame
         self.frame_count += 1
         self._arrivals.append(time.monotonic())
-        self._track(run.tracker, run.sampler.feed(frame), live=live)
-        self._teacher.feed(frame)
+        self._track(run.tracker, samples := run.sampler.feed(frame), live=live)
+        self._teacher.feed(frame, samples, lags=live and self.box.extractor.slow)
 
     def _idle(self, quiet: Quiet) -> None:
         """The last picture stays in view: it can be taught, and its label follows edits."""
@@ -326,8 +337,8 @@ class Watcher:
         return edited
 
     def _new_run(self, *, live: bool) -> _Run:
-        modality, region = self.box.modality, self.region
-        return _Run(region, modality.sampler(region, live=live), Tracker(modality, self.box.index))
+        sampler = self.box.modality.sampler(self.region, live=live)
+        return _Run(self.region, sampler, self.box.tracker())
 
     def _end_run(self, *, live: bool) -> None:
         run, self._run = self._run, None
@@ -355,8 +366,8 @@ class Watcher:
     def _report(self, step: Step, *, live: bool) -> None:
         sample, prediction, decision = step
         label = self._unless_background(decision.label)
-        reading = Reading(label, prediction, sample, self.frame.path if self.frame else None)
-        self.reading = reading
+        path = self.frame.path if self.frame else None
+        self.reading = reading = Reading(label, prediction, sample, path, decision.faulty)
         if sample.vector is not None:
             self.latest = reading
         again = decision.began or (self.pushed and bool(self._triggers))
@@ -373,12 +384,14 @@ class Watcher:
     def _set_label(
         self, label: str | None, confidence: float, when: float, *, again: bool = False
     ) -> events.Changed | None:
-        previous, self.label = self.label, label
-        if label == previous and (label is None or not again):
+        seen, previous, was_faulty = self.reading, self.label, self.faulty
+        area, faulty, flaw = (seen.area, seen.faulty, seen.flaw) if seen else (None, None, None)
+        self.label, self.faulty = label, faulty
+        if (label, faulty) == (previous, was_faulty) and not (again and (label or faulty)):
             return None
-        area = self.reading.area if self.reading else None
         resumed = label is not None and label == self.interrupted
-        self._emit(changed := events.Changed(label, previous, confidence, when, area, resumed))
+        changed = events.Changed(label, previous, confidence, when, area, resumed, faulty, flaw)
+        self._emit(changed)
         return changed
 
     def _notice(self, reading: Reading, changed: events.Changed | None) -> None:
@@ -387,6 +400,8 @@ class Watcher:
                 # A short sound is known only once it has ended.
                 heard = replace(self.latest or reading, label=changed.label)
                 self._sight("recognised", changed.id, heard, heard, self.frame)
+        elif changed and changed.faulty and not (self.triggered or self.teaching):
+            self._sight("faulty", changed.id, reading, reading, self.frame)
         elif not self.teaching and self._doubts.picks(reading, time.monotonic()):
             self._sight("unsure", reading.id, reading, reading, self.frame)
 
@@ -411,12 +426,12 @@ class Watcher:
         verdict = Verdict(None, None, 0.0, trigger.asked)
         if answer := self.box.modality.verdict(trigger.answers):
             label = self._unless_background(answer.label)
-            area = answer.area if label else None
-            verdict = Verdict(label, answer.best, answer.confidence, trigger.asked, area)
+            area, flaw = answer.area if label or answer.faulty else None, answer.flaw
+            verdict = Verdict(label, answer.best, answer.confidence, trigger.asked, area, flaw)
         self._emit(verdict)
-        self._sight(
-            "verdict", verdict.id, verdict, *trigger.evidence(answer.label if answer else None)
-        )
+        self._sight("verdict", verdict.id, verdict, *trigger.evidence(answer))
+        if verdict.faulty and self.triggered:  # where only what was asked about counts
+            self._sight("faulty", new_id(), verdict, *trigger.evidence(answer))
         trigger.verdict.set_result(verdict)
 
     def _unless_background(self, label: str | None) -> str | None:

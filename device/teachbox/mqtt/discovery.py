@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 from teachbox.core.labels import MAX_LABEL_LENGTH
 
-EVENT_TYPES = ("recognised", "verdict", "taught", "undone", "redone", "fault")
+EVENT_TYPES = ("recognised", "faulty", "verdict", "taught", "undone", "redone", "fault")
 MAX_CLASSES = 100  # with entities of their own
 
 _RESERVED_STATES = ("None", "unknown", "unavailable")
@@ -54,6 +54,7 @@ def configs(
     syncs: bool,
     *,
     image: bool = False,
+    inspects: bool = False,
     counted: str = "recognised",
 ) -> dict[str, dict[str, Any]]:
     """The discovery message for each topic. A watcher is one device in Home Assistant."""
@@ -70,7 +71,10 @@ def configs(
         "availability_mode": "all",
     }
     sourceless = {"availability": [{"topic": topics.status}]}
-    entities = [*_watcher_entities(syncs, image), *_class_entities(ids, background, counted)]
+    entities = [
+        *_watcher_entities(syncs, image, inspects),
+        *_class_entities(ids, background, counted),
+    ]
     return {
         topics.config(platform, f"{key}-{watcher}"): shared
         | (sourceless if key.startswith(_NEED_NO_SOURCE) else {})
@@ -93,7 +97,7 @@ def _slug(name: str) -> str:
     return "_".join(words) if all(map(str.isascii, words)) else ""
 
 
-def _watcher_entities(syncs: bool, image: bool) -> Iterator[_Entity]:
+def _watcher_entities(syncs: bool, image: bool, inspects: bool) -> Iterator[_Entity]:
     def sensor(name: str, leaf: str, value: str, **more: object) -> _Entity:
         fields = {"name": name, "state_topic": leaf, "value_template": "{{ " + value + " }}"}
         return "sensor", name.lower(), fields | more
@@ -103,6 +107,10 @@ def _watcher_entities(syncs: bool, image: bool) -> Iterator[_Entity]:
     yield sensor("Confidence", "state", percent, unit_of_measurement="%")
     if syncs:
         yield sensor("Sync", "sync", "value_json.status", entity_category="diagnostic")
+    if inspects:
+        template = "{{ 'OFF' if value_json.faulty is none else 'ON' }}"
+        faulty = {"name": "Faulty", "state_topic": "state", "value_template": template}
+        yield "binary_sensor", "faulty", faulty | {"device_class": "problem"}
     if image:
         yield "image", "image", {"name": "Last event", "image_topic": "image"}
     yield "event", "event", {"name": "Event", "state_topic": "event", "event_types": EVENT_TYPES}

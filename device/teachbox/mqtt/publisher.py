@@ -43,6 +43,8 @@ class Publisher:
         self._id: str | None = None
         self._confidence = 0.0
         self._area: Area | None = None
+        self._faulty: str | None = None
+        self._flaw: float | None = None
         self._syncs = False
         self._found: events.SourceFound | None = None  # used on the source's thread
 
@@ -50,7 +52,7 @@ class Publisher:
         watcher = self._watcher
         self._retain("availability", "online" if watcher.source_up else "offline")
         self._report(events.SyncChanged(watcher.sync_state or SyncState()))
-        self._label = watcher.label
+        self._label, self._faulty = watcher.label, watcher.faulty
         self._announce()
         self._review_confidence()
 
@@ -68,6 +70,7 @@ class Publisher:
             case events.Changed(label=label, confidence=confidence):
                 self._id = self._ids.get(label or "")
                 self._label, self._confidence, self._area = label, confidence, event.area
+                self._faulty, self._flaw = event.faulty, event.flaw
                 self._publish_state()
             case events.Sighting(event_type) if event_type in discovery.EVENT_TYPES:
                 if self._settings.image and (jpeg := event.jpeg()):
@@ -110,6 +113,7 @@ class Publisher:
             watcher.class_list.background,
             self._syncs,
             image=self._settings.image,
+            inspects=bool(watcher.inspected),
             counted="verdict" if watcher.triggered else "recognised",
         )
         for topic in self._announced - configs.keys():
@@ -132,6 +136,8 @@ class Publisher:
             "label": self._label,
             "confidence": None if self._label is None else round(self._confidence, 2),
             "area": self._area,
+            "flaw": self._flaw and round(self._flaw, 4),
+            "faulty": self._faulty,
             "id": self._id,
             "text": discovery.state_text(self._label),
         }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from teachbox.core.arrays import Vector, Vectors
+from teachbox.core.arrays import FeatureMaps, Vector, Vectors
 from teachbox.core.prediction import Prediction
 from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.sources.base import Frame
@@ -29,6 +29,7 @@ class Sample:
     time: float
     level: float | None = None  # a sound's peak, from 0 to 1 (clipping)
     region: Region = WHOLE_FRAME  # the part of its frame that a picture shows
+    maps: FeatureMaps = ()  # in which a picture's flaws are sought
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,7 @@ class Decision:
 
     label: str | None
     began: bool  # a new occurrence starts here, worth an event even if the label is the same
+    faulty: str | None = None  # the class of a faulty part, which has no label
 
 
 class Sampler(Protocol):

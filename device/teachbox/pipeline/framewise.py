@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,6 +18,13 @@ _MIN_SHARE = 1 / 3  # of all frames, since a video may show its subject only par
 _TIME_CONSTANT = 0.15  # seconds, of the smoothing
 _MAX_STEP = 0.6  # below _ENTER, so that one odd frame changes nothing at any frame rate
 _ENTER, _LEAVE = 0.7, 0.25
+
+
+class Faulty(NamedTuple):
+    label: str
+
+
+Outcome: TypeAlias = str | Faulty | None  # of a frame: its label, a faulty part, or unknown
 
 
 class FramewiseModality(Modality):
@@ -58,15 +66,14 @@ class SteadyLabel:
     """Follows each label's share of the recent frames, with hysteresis. None is unknown."""
 
     def __init__(self) -> None:
-        self._shares: dict[str | None, float] = {}
-        self._label: str | None = None
+        self._shares: dict[Outcome, float] = {}
+        self._label: Outcome = None
         self._time = 0.0
 
     def update(self, sample: Sample, prediction: Prediction | None) -> Decision:
-        seen = prediction.label if prediction else None
-        return Decision(self.observe(seen, sample.time), began=False)
+        return decision_for(self.observe(outcome_of(prediction), sample.time))
 
-    def observe(self, seen: str | None, time: float) -> str | None:
+    def observe(self, seen: Outcome, time: float) -> Outcome:
         elapsed, self._time = max(time - self._time, 0.0), time
         step = min(1 - math.exp(-elapsed / _TIME_CONSTANT), _MAX_STEP) if self._shares else 1.0
         self._shares = {
@@ -79,14 +86,29 @@ class SteadyLabel:
             self._label = None
         return self._label
 
+    def drop(self, label: str) -> None:
+        self._shares[label] = 0.0
+
+
+def outcome_of(prediction: Prediction | None) -> Outcome:
+    if prediction and prediction.faulty:
+        return Faulty(str(prediction.best))
+    return prediction.label if prediction else None
+
+
+def decision_for(outcome: Outcome) -> Decision:
+    if isinstance(outcome, Faulty):
+        return Decision(None, began=False, faulty=outcome.label)
+    return Decision(outcome, began=False)
+
 
 def majority(predictions: Iterable[Prediction]) -> Prediction | None:
-    """The clearest prediction of the commonest label, its confidence lowered by any dissent."""
-    frames: Counter[str | None] = Counter()
-    confidence: dict[str | None, float] = {}
-    clearest: dict[str | None, Prediction] = {}
+    """The clearest prediction of the commonest outcome, its confidence lowered by any dissent."""
+    frames: Counter[Outcome] = Counter()
+    confidence: dict[Outcome, float] = {}
+    clearest: dict[Outcome, Prediction] = {}
     for prediction in predictions:
-        label = prediction.label
+        label = outcome_of(prediction)
         frames[label] += 1
         confidence[label] = confidence.get(label, 0.0) + prediction.confidence
         if label not in clearest or prediction.confidence > clearest[label].confidence:
@@ -96,6 +118,8 @@ def majority(predictions: Iterable[Prediction]) -> Prediction | None:
         return next(iter(clearest.values()), None)
     unknown = frames.pop(None, 0)
     winner = max(frames, key=lambda label: (frames[label], confidence[label]), default=None)
+    if isinstance(winner, str) and frames[Faulty(winner)] >= _MIN_SHARE * frames[winner]:
+        winner = Faulty(winner)  # a flaw may show from one side only
     if unknown and frames[winner] < min(unknown, total * _MIN_SHARE):
         return replace(clearest[None], confidence=confidence[None] / unknown)
     return replace(clearest[winner], confidence=confidence[winner] / (total - unknown))

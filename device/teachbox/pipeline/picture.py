@@ -63,5 +63,6 @@ class PictureSampler(Sampler):
             if not self._gate.opens(picture[top:bottom, left:right], frame.time) and self._last:
                 return [replace(self._last, time=frame.time)]
         crop = crop_and_resize(picture, self._region, self._extractor.size)
-        self._last = Sample(crop, self._extractor.embed(crop), frame.time, region=self._region)
+        vector, maps = self._extractor.look(crop)
+        self._last = Sample(crop, vector, frame.time, region=self._region, maps=maps)
         return [self._last]

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from teachbox.core.labels import check_label
-from teachbox.core.region import Region
+from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.errors import InputError
 from teachbox.pipeline.base import Item, Modality, Sample
 from teachbox.sources.base import Frame
@@ -20,16 +20,21 @@ class Recording:
 
     def __init__(self, modality: Modality, region: Region, *, pressed: bool) -> None:
         self.region = region
+        self.begun = False
         self._sampler = modality.sampler(region, live=False, pressed=pressed)
         self._recorder = modality.recorder()
 
     def feed(self, frame: Frame) -> None:
-        for sample in self._sampler.feed(frame):
+        self.begun = True
+        self.offer(self._sampler.feed(frame))
+
+    def offer(self, samples: Sequence[Sample]) -> None:
+        """In place of `feed`, for a picture that has been embedded already."""
+        for sample in samples:
             self._recorder.offer(sample)
 
     def finish(self) -> Sequence[Sample]:
-        for sample in self._sampler.flush():
-            self._recorder.offer(sample)
+        self.offer(self._sampler.flush())
         return self._recorder.chosen()
 
 
@@ -48,6 +53,20 @@ class BurstMaker:
         views = self._modality.augment(samples, known=known, rotate=self._rotate)
         examples = zip(views, map(self._modality.encode, samples), strict=True)
         return Burst([NewExample(vectors, media) for vectors, media in examples], source)
+
+
+def sample_from_media(modality: Modality, media: bytes | None) -> Sample | None:
+    """A stored crop or clip, embedded anew; None if there is none that this model can use."""
+    if media is None:
+        return None
+    recording = Recording(modality, WHOLE_FRAME, pressed=False)
+    try:
+        for frame in modality.frames(modality.decode(media), WHOLE_FRAME):
+            recording.feed(frame)
+    except InputError:
+        return None
+    samples = recording.finish()
+    return samples[len(samples) // 2] if samples else None
 
 
 def source_hash(item: Item) -> str | None:

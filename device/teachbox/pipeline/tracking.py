@@ -1,15 +1,16 @@
 """Following samples through time: classifying each, and smoothing the answers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from teachbox.core.arrays import Vector
 from teachbox.core.prediction import Area, Prediction
-from teachbox.core.region import Region
 from teachbox.errors import EmptyStoreError
 from teachbox.index.index import Index
 from teachbox.pipeline.base import Decision, Modality, Sample
+
+Inspect: TypeAlias = Callable[[Sample, Prediction], Prediction]
 
 
 class Step(NamedTuple):
@@ -28,14 +29,16 @@ class Span:
     best: str | None
     confidence: float
     area: Area | None = None
+    flaw: float | None = None
 
 
 class Tracker:
     """For one unbroken run of samples, on one thread."""
 
-    def __init__(self, modality: Modality, index: Index) -> None:
+    def __init__(self, modality: Modality, index: Index, inspect: Inspect = lambda _, p: p) -> None:
         self._modality = modality
         self._index = index
+        self._inspect = inspect
         self._prediction: Prediction | None = None
         self.reset()
 
@@ -49,13 +52,15 @@ class Tracker:
         return sample.vector is not None and sample.vector is not self._vector
 
     def step(self, sample: Sample) -> Step:
-        prediction = None if sample.vector is None else self._predict(sample.vector, sample.region)
+        prediction = None if sample.vector is None else self._predict(sample, sample.vector)
         return Step(sample, prediction, self._smoother.update(sample, prediction))
 
-    def _predict(self, vector: Vector, region: Region) -> Prediction | None:
+    def _predict(self, sample: Sample, vector: Vector) -> Prediction | None:
         if vector is not self._vector:
             try:
-                self._prediction = self._index.classify(vector, region)
+                self._prediction = self._inspect(
+                    sample, self._index.classify(vector, sample.region)
+                )
             except EmptyStoreError:
                 self._prediction = None
             self._vector = vector
@@ -66,20 +71,21 @@ def spans(steps: Iterable[Step]) -> Iterator[Span]:
     """Join steps into spans, each described by its most confident agreeing answer."""
     start = end = 0.0
     label: str | None = None
+    faulty: str | None = None
     clearest: Prediction | None = None
     started = False
 
     def span() -> Span:
-        best, confidence = (clearest.best, clearest.confidence) if clearest else (None, 0.0)
-        return Span(start, end, label, best, confidence, clearest.area if clearest else None)
+        seen = clearest or Prediction(None, None, 0.0, {})
+        return Span(start, end, label, seen.best, seen.confidence, seen.area, seen.flaw)
 
     for sample, prediction, decision in steps:
         end = sample.time
-        if started and (decision.began or decision.label != label):
+        if started and (decision.began or (decision.label, decision.faulty) != (label, faulty)):
             yield span()
             start, clearest = end, None
-        started, label = True, decision.label
-        agrees = prediction is not None and prediction.label == label
+        started, label, faulty = True, decision.label, decision.faulty
+        agrees = prediction and (prediction.label, prediction.faulty) == (label, bool(faulty))
         if prediction and agrees and (not clearest or prediction.confidence > clearest.confidence):
             clearest = prediction
     if started:

@@ -80,7 +80,7 @@ def _watcher(settings: WatcherSettings, box: Box) -> Watcher:
     return Watcher(
         settings.name,
         box,
-        classes=[*settings.classes, *settings.controls.class_names()],
+        classes=[*settings.classes, *settings.controls.class_names(), *settings.inspect],
         background=settings.background,
         rotate=settings.rotate,
         sync=settings.sync,

@@ -14,5 +14,6 @@ def open_box(config: Config, watcher: WatcherSettings, on_download: Progress | N
         k=watcher.k,
         sensitivity=watcher.sensitivity,
         region=watcher.region,
+        inspect=watcher.inspect,
         on_download=on_download,
     )

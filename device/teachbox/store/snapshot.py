@@ -51,6 +51,15 @@ class Snapshot:
         rows = self._db.execute(f"SELECT {_ENTRY} FROM active WHERE label = ?", [label])
         return map(Entry._make, rows)
 
+    def members_with_media(self, label: str) -> Iterator[Entry]:
+        """Newest first."""
+        rows = self._db.execute(
+            f"SELECT {_ENTRY} FROM active JOIN media USING (number) WHERE label = ?"
+            " ORDER BY number DESC",
+            [label],
+        )
+        return map(Entry._make, rows.fetchall())
+
     def count_vectors(self, *, since: int = 0, up_to: int) -> int:
         """Those of `entries(since)`, counting no further than the limit."""
         query = "SELECT total(views) FROM (SELECT views FROM active WHERE sequence > ? LIMIT ?)"

@@ -55,4 +55,8 @@ class Preview:
         frame = self._watcher.frame
         if frame is None:
             raise SourceError(self._watcher.lost or "The source has given nothing yet.")
-        return self._sound if self._watcher.medium == "sound" else frame.data
+        return (
+            self._sound
+            if self._watcher.medium == "sound"
+            else (self._watcher.upcoming or frame).data
+        )

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from teachbox.core.prediction import is_faulty
+
 
 class Request(NamedTuple):
     headers: dict[str, str]
@@ -36,6 +38,8 @@ def _words(message: Mapping[str, Any]) -> str:
     match message:
         case {"event_type": "recognised" | "verdict", "label": str(label), "confidence": sure}:
             return f"{label} ({sure:.0%})"
+        case {"best": best, "flaw": float(flaw)} if is_faulty(flaw):
+            return f"faulty {best}"
         case {"event_type": "verdict"}:
             return "unknown"
         case {"message": str(text)}:

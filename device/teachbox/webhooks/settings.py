@@ -16,7 +16,7 @@ EVENT_TYPES = *SIGHTING_TYPES, "taught", "undone", "redone", "fault", "lost"
 class WebhookSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     url: str
     format: Literal["json", "ntfy"] = "json"
-    events: Annotated[tuple[str, ...], Meta(min_length=1)] = ("recognised", "verdict")
+    events: Annotated[tuple[str, ...], Meta(min_length=1)] = ("recognised", "faulty", "verdict")
     watchers: tuple[str, ...] = ()  # none means all
     classes: tuple[str, ...] = ()
     picture: bool = False

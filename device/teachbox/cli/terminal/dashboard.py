@@ -9,6 +9,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from teachbox.cli.output import answer_words
 from teachbox.cli.terminal.key_bindings import Keys
 from teachbox.cli.terminal.keyboard import key_presses
 from teachbox.live import events
@@ -88,6 +89,14 @@ class WatcherView:
             return Text(watcher.lost, "red")
         if not any(watcher.classes.values()):
             return Text("Nothing taught yet: press 1 to teach the first class.")
+        if watcher.faulty:
+            return Text(f"faulty {watcher.faulty}", "bold red")
+        if (
+            watcher.reading
+            and (prediction := watcher.reading.prediction)
+            and prediction.parts_needed
+        ):
+            return Text(answer_words(prediction), "yellow")
         return Text(watcher.label, "bold green") if watcher.label else Text("unknown", "dim")
 
     def _bars(self, reading: events.Reading | None) -> Table:

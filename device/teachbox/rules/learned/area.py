@@ -3,9 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from teachbox.core.prediction import Area
 from teachbox.util.jit import compiled
 
 _SHARE = 0.4  # of the peak, which a patch must reach to be a part of the thing
+
+
+def area_of(box: tuple[int, int, int, int], rows: int, columns: int) -> Area:
+    left, top, right, bottom = box
+    return Area(left / columns, top / rows, (right - left) / columns, (bottom - top) / rows)
 
 
 @compiled

@@ -16,7 +16,7 @@ from teachbox.core.grid import Grid
 from teachbox.core.prediction import Area
 from teachbox.rules.base import Arrays, Encoded, Floats, RuleParams, Scores
 from teachbox.rules.learned import patch_evidence, whole_evidence
-from teachbox.rules.learned.area import box_around_peak
+from teachbox.rules.learned.area import area_of, box_around_peak
 from teachbox.rules.learned.class_stats import ClassStats
 from teachbox.rules.learned.combiner import load_combiner
 from teachbox.rules.learned.discriminant import Discriminant
@@ -119,9 +119,8 @@ class Pictures(Discriminant):
 def _locate(evidence: Evidence, best: int) -> tuple[Area, dict[int, NDArray[np.int32]]]:
     """Where the best class stands out, and each candidate's nearest row for each patch there."""
     grid, salience, nearest = max(evidence.matches, key=lambda match: match.grid.patches)
-    left, top, right, bottom = box_around_peak(salience[best].reshape(grid.rows, grid.columns))
-    width, height = (right - left) / grid.columns, (bottom - top) / grid.rows
+    left, top, right, bottom = box = box_around_peak(salience[best].reshape(grid[1:]))
     inside = nearest.reshape(-1, grid.rows, grid.columns)[:, top:bottom, left:right]
     rows = evidence.rows[np.arange(len(inside))[:, None], inside.reshape(len(inside), -1)]
-    area = Area(left / grid.columns, top / grid.rows, width, height)
+    area = area_of(box, grid.rows, grid.columns)
     return area, dict(zip(evidence.candidates.tolist(), rows, strict=True))

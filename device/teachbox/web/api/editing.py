@@ -28,6 +28,10 @@ class Background(Label):
     background: bool
 
 
+class Inspected(Label):
+    inspected: bool
+
+
 class NewRegion(Arguments):
     region: tuple[float, float, float, float]
 
@@ -61,6 +65,16 @@ async def set_background(context: WatcherContext, request: web.Request) -> objec
     kind: Kind = "background" if body.background else "ordinary"
     await context.edit(lambda: context.box.set_kind(label, kind))
     return {"background": label in context.watcher.class_list.background}
+
+
+@routes("POST", "/classes/inspected")
+async def set_inspected(context: WatcherContext, request: web.Request) -> object:
+    body = await read_json(request, Inspected)
+    label = check_label(body.label)
+    kind: Kind = "inspected" if body.inspected else "ordinary"
+    await context.edit(lambda: context.box.set_kind(label, kind))
+    inspected = context.watcher.inspected
+    return {"inspected": label in inspected, "parts_needed": inspected.get(label, 0)}
 
 
 @routes("PATCH", "/{kind:takes|examples}/{id}")

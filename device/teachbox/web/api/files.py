@@ -1,6 +1,7 @@
 """Routes that classify and teach uploaded files."""
 
 import asyncio
+import json
 import re
 import tempfile
 from collections.abc import AsyncIterator, Iterator
@@ -13,11 +14,14 @@ import msgspec
 from aiohttp import BodyPartReader, web
 from aiohttp.http_exceptions import HttpProcessingError
 
+from teachbox.box import Box
 from teachbox.bulk.import_files import import_files
 from teachbox.core.labels import check_label
+from teachbox.core.prediction import answer_fields
 from teachbox.errors import InputError
 from teachbox.media.archives import File, plain_suffix
 from teachbox.media.datasets import Files
+from teachbox.media.images import encode_jpeg
 from teachbox.media.layouts import Layout, read_layout
 from teachbox.media.walk import is_junk, is_wanted
 from teachbox.web.api import serialisers
@@ -56,6 +60,10 @@ class _ArchiveQuery(Arguments):
     preview: bool = False
 
 
+class _ClassifyQuery(Arguments):
+    plot: bool = False
+
+
 class _Upload(NamedTuple):
     label: str
     name: str
@@ -73,7 +81,15 @@ async def classify(context: WatcherContext, request: web.Request) -> object:
         files = [await read_body(request, MAX_CLASSIFY_BYTES)]
     if len(files) != 1 or not files[0]:
         raise InputError("Send one file, as the body or as the only field of a form.")
+    if read_query(request, _ClassifyQuery).plot:
+        return await context.run_heavy(lambda: _plotted(context.box, files[0]))
     return serialisers.explained(await context.run_heavy(lambda: context.box.classify(files[0])))
+
+
+def _plotted(box: Box, file: bytes) -> web.Response:
+    prediction, drawn = box.plot(file)
+    headers = {"Answer": json.dumps(answer_fields(prediction))}  # ASCII, whatever the label
+    return web.Response(body=encode_jpeg(drawn), content_type="image/jpeg", headers=headers)
 
 
 @routes("POST", "/files")

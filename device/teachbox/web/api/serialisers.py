@@ -4,7 +4,7 @@ import time
 from dataclasses import astuple
 from typing import TypeAlias
 
-from teachbox.core.prediction import Prediction, answer_fields
+from teachbox.core.prediction import Prediction, answer_fields, unjudged_fields
 from teachbox.core.region import Region
 from teachbox.live import events
 from teachbox.live.recent import Moment
@@ -28,6 +28,8 @@ def state(watcher: Watcher) -> Json:
                 "label": label,
                 "examples": examples,
                 "background": label in background,
+                "inspected": label in watcher.inspected,
+                "parts_needed": watcher.inspected.get(label, 0),
                 "key": keys.get(label),
             }
             for label, examples in watcher.classes.items()
@@ -51,6 +53,7 @@ def reading(given: events.Reading) -> Json:
     level = given.sample.level
     return answer_fields(given) | {
         "known": given.prediction is not None and given.prediction.label is not None,
+        "faulty": given.faulty,
         "scores": {label: _rounded(score) for label, score in scores if score >= _VISIBLE_SCORE},
         "level": level and _rounded(level),
     }
@@ -60,6 +63,7 @@ def explained(prediction: Prediction) -> Json:
     return answer_fields(prediction) | {
         "scores": {label: _rounded(score) for label, score in prediction.scores.items()},
         "nearest": nearest(prediction),
+        **unjudged_fields(prediction),
     }
 
 
@@ -95,6 +99,8 @@ def _named(given: events.Event) -> tuple[str, Json] | None:
                 "confidence": _rounded(confidence),
                 "area": given.area,
                 "resumed": given.resumed,
+                "faulty": given.faulty,
+                "flaw": given.flaw and _rounded(given.flaw),
             }
         case events.Verdict():
             return "verdict", answer_fields(given)

@@ -1,11 +1,12 @@
 // Renaming, merging and forgetting one class.
 
-import { send, watcher } from "./api.js";
+import { isSound, send, watcher } from "./api.js";
 import { byId, count } from "./dom.js";
 import { pickFiles, teachFiles } from "./files.js";
 import { openGallery } from "./gallery.js";
 import { say } from "./notices.js";
 
+const KINDS = ["background", "inspected"]; // a class has at most one
 const form = byId("rename");
 const name = form.elements.to;
 const find = (wanted) => watcher.classes.find((each) => each.label === wanted);
@@ -13,7 +14,8 @@ let label;
 
 export function editClass(chosen) {
   label = byId("class-title").textContent = name.value = chosen;
-  byId("background").checked = find(label).background;
+  for (const kind of KINDS) byId(kind).checked = find(label)[kind];
+  byId("inspected").parentElement.hidden = isSound;
   name.oninput();
   byId("class-dialog").showModal();
 }
@@ -35,8 +37,17 @@ form.onsubmit = async (event) => {
   say(done);
 };
 
-byId("background").onchange = ({ target }) =>
-  send("POST", "classes/background", { label, background: target.checked });
+for (const kind of KINDS) {
+  byId(kind).onchange = async ({ target }) => {
+    try {
+      const now = await send("POST", `classes/${kind}`, { label, [kind]: target.checked });
+      for (const each of KINDS) byId(each).checked = Boolean(now[each]);
+    } catch (error) {
+      target.checked = !target.checked;
+      throw error;
+    }
+  };
+}
 
 byId("teach-files").onclick = async () => {
   const files = await pickFiles({ multiple: true });

@@ -67,13 +67,19 @@ function makeCard(label) {
   return card;
 }
 
-function fill(card, { label, examples, background, key }, teaching) {
+function fill(card, { label, examples, background, inspected, parts_needed, key }, teaching) {
   const verb = countsDown() ? "Tap to teach" : "Hold to teach";
   named(card.hold, `${verb} ${label}`);
   card.verb.textContent = teaching ? "Teaching…" : verb;
   card.key.textContent = key;
   card.root.classList.toggle("teaching", teaching);
-  card.size.textContent = count(examples, "example") + (background ? " · background" : "");
+  card.size.textContent = [
+    count(examples, "example"),
+    background && "background",
+    inspected && (parts_needed ? `needs ${count(parts_needed, "more good part")}` : "inspected"),
+  ]
+    .filter(Boolean)
+    .join(" · ");
   if (card.examples !== examples) coverLoader.observe(card.root);
   card.examples = examples;
 }

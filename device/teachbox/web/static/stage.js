@@ -2,7 +2,7 @@
 
 import { download, isSound, watcher } from "./api.js";
 import { paint } from "./colours.js";
-import { byId, named, percent, setMeter, setText, sleep } from "./dom.js";
+import { byId, count, named, percent, setMeter, setText, sleep } from "./dom.js";
 import { on } from "./feed.js";
 
 const canvas = byId("preview");
@@ -32,12 +32,15 @@ function showTrouble(reason, headline) {
   if (reason) byId("why").disabled = true;
 }
 
-function showReading({ label, best, confidence, known, level }) {
+function showReading({ label, best, confidence, known, faulty, level }) {
   if (isSound) setMeter(byId("level"), Math.sqrt(level ?? 0));
   const background = watcher.classes.some((each) => each.background && each.label === best);
+  const needed = watcher.classes.find((each) => each.label === best)?.parts_needed;
   const taught = watcher.classes.some(({ examples }) => examples);
   lastLabel = label ?? lastLabel;
   if (label !== null) showAnswer(label, `${percent(confidence)} sure`, true);
+  else if (faulty !== null) showAnswer("Faulty", `Unlike any good ${faulty}`);
+  else if (needed) showAnswer("Can't judge yet", `Teach ${count(needed, "more good part")} as ${best}`);
   else if (known && background) showAnswer(best, "Background");
   else if (best !== null) showAnswer("Unknown", `Nearest to ${best}`);
   else if (taught) showAnswer("Quiet", lastLabel ? `Last heard: ${lastLabel}` : "Listening");

@@ -1,0 +1,1 @@
+"""Finding faulty parts, from good ones alone."""
