@@ -26,6 +26,8 @@ def test_each_picture_gets_one_verdict_and_a_quiet_source_is_not_lost(things, mo
         assert [device.push(thing)["label"] for thing in shown] == shown
         assert device.request("POST", "frame", b"no picture").status == 400
         assert device.request("POST", "trigger").status == 400
+        assert device.upload(("a.jpg", encode_jpeg(view("mug"))), to="frame").json["label"] == "mug"
+        shown.append("mug")
         device.ask("POST", "classes/rename", {"label": "mug", "to": "cup"})
         time.sleep(2)
         eventually(lambda: device.runner.healthy and device.watcher.label == "cup")
@@ -43,6 +45,13 @@ def test_the_last_picture_can_be_taught_as_it_is_turned():
         )
         assert device.ask("POST", "takes", {"label": "mug", "seconds": 0})["take"]["size"] == 1
         assert device.push("mug")["label"] == "mug"
+        device.box.forget("mug")
+        device.box.purge()
+        eventually(lambda: device.request("GET", "frame").status == 503)
+
+
+def test_push_needs_http():
+    assert "over HTTP" in refusal("run", "--source", "push", "--no-web")
 
 
 def test_a_flood_is_bounded_and_reported():

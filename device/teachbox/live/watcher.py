@@ -314,7 +314,11 @@ class Watcher:
         self._find(time.monotonic())
         if quiet.fault:
             self.report_fault(quiet.fault)
-        if self._keep_fresh() and self.frame:
+        edited = self._keep_fresh()
+        if self.frame and not self.latest:  # there has been a purge, and it may show what went
+            self.frame = self.reading = None
+            self._set_label(None, 0.0, time.monotonic())
+        if edited and self.frame:
             self._process(self.frame, live=False)
         elif self.frame:
             self._teacher.feed(self.frame)

@@ -46,7 +46,14 @@ def assemble(
     pairs = [(each, _watcher(each, box)) for each, box in zip(config.watchers, boxes, strict=True)]
     sharing: dict[tuple[str | None, str], list[tuple[WatcherSettings, Watcher]]] = {}
     for settings, watcher in pairs:
-        sharing.setdefault((settings.source, watcher.medium), []).append((settings, watcher))
+        spec = settings.source
+        if spec == "push":
+            if not config.web.enabled:
+                raise ConfigError(
+                    "The source push gets its pictures over HTTP, which is turned off."
+                )
+            spec = f"push {watcher.name}"  # each has an address of its own
+        sharing.setdefault((spec, watcher.medium), []).append((settings, watcher))
     loops = []
     for group in sharing.values():
         source = _open_source(group, config.mqtt, patient, alone=len(sharing) == 1)

@@ -72,6 +72,13 @@ class _Upload(NamedTuple):
 
 @routes("POST", "/classify")
 async def classify(context: WatcherContext, request: web.Request) -> object:
+    file = await one_file(request)
+    if read_query(request, _ClassifyQuery).plot:
+        return await context.run_heavy(lambda: _plotted(context.box, file))
+    return serialisers.explained(await context.run_heavy(lambda: context.box.classify(file)))
+
+
+async def one_file(request: web.Request) -> bytes:
     """In memory, since classifying writes nothing to an SD card."""
     if request.content_type == _FORM:
         with _form_errors():
@@ -81,9 +88,7 @@ async def classify(context: WatcherContext, request: web.Request) -> object:
         files = [await read_body(request, MAX_CLASSIFY_BYTES)]
     if len(files) != 1 or not files[0]:
         raise InputError("Send one file, as the body or as the only field of a form.")
-    if read_query(request, _ClassifyQuery).plot:
-        return await context.run_heavy(lambda: _plotted(context.box, files[0]))
-    return serialisers.explained(await context.run_heavy(lambda: context.box.classify(files[0])))
+    return files[0]
 
 
 def _plotted(box: Box, file: bytes) -> web.Response:

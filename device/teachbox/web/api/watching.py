@@ -15,6 +15,7 @@ from teachbox.live.events import Changed, Event, Reading, Sighting, Verdict
 from teachbox.sources.pushed import PushedSource
 from teachbox.web.api import serialisers
 from teachbox.web.api.context import Routes, WatcherContext
+from teachbox.web.api.files import one_file
 from teachbox.web.api.requests import (
     MEGABYTE,
     Arguments,
@@ -63,10 +64,11 @@ async def frame(context: WatcherContext, request: web.Request) -> object:
 @routes("POST", "/frame")
 async def push(context: WatcherContext, request: web.Request) -> object:
     query = read_query(request, Sender)
-    body = await read_body(request, MAX_FRAME_BYTES)
     if isinstance(source := context.source, PushedSource) and not query.live:
-        verdict = await context.run_heavy(lambda: context.watcher.judge(source.decode(body)))
+        file = await one_file(request)
+        verdict = await context.run_heavy(lambda: context.watcher.judge(source.decode(file)))
         return await _once_written(context, verdict)
+    body = await read_body(request, MAX_FRAME_BYTES)
     await asyncio.to_thread(context.browser_source.push, query.sender, body, query.rate)
     reading = context.watcher.reading
     return reading and serialisers.reading(reading)

@@ -19,6 +19,7 @@ on("state", ({ lost, teaching, reading }) => {
   byId("recording").hidden = teaching === null;
   byId("recording").textContent = `Teaching ${teaching}`;
   if (reading) showReading(reading);
+  else if (!lost) showAnswer("Waiting", "Nothing has come from the source yet");
 });
 on("reading", showReading);
 playPreview();
