@@ -96,8 +96,9 @@ class Store:
     @property
     def model(self) -> ModelIdentity:
         if not self._settled:
-            with suppress(StoreError), self.database.connection() as db:
-                settled = is_settled(db)
+            with suppress(StoreError):
+                with self.database.connection() as db:  # a full disk allows only one at a time
+                    settled = is_settled(db)
                 self._model, self._settled = self.database.model() or self._model, settled
         return self._model
 

@@ -173,6 +173,7 @@ def _distances(query: Bytes, examples: Bytes) -> tuple[Reals, Reals, Reals]:
         for plane in range(depth):
             for patch in range(patches):
                 variances[own, patch] -= PER_PRODUCT * mean[plane, patch] * mean[plane, patch]
+        variances[own] = np.maximum(variances[own], _ZERO)  # rounding can take it below
         for other in range(own):
             for plane in range(depth):
                 for patch in range(patches):
@@ -204,7 +205,8 @@ def _softmax(fits: Reals) -> Reals:
     for patch in range(fits.shape[1]):
         total = _ZERO
         for own in range(len(fits)):
-            shares[own, patch] = np.exp(_VOTE_SHARPNESS * fits[own, patch])
+            fit = min(fits[own, patch], _ONE + _ONE)  # stored patches may not be unit vectors
+            shares[own, patch] = np.exp(_VOTE_SHARPNESS * fit)
             total += shares[own, patch]
         for own in range(len(fits)):
             shares[own, patch] /= total
