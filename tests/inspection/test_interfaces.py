@@ -33,6 +33,22 @@ def test_the_command_line():
     assert "one picture" in command.refusal("classify", "new", "--plot", "both.png")
 
 
+def test_a_change_of_kind_is_said_and_needs_no_files():
+    teach_belt("store", inspect=False)
+    store = "--store", "store"
+    assert "washer: inspected" in command.teachbox("teach", "washer", "--inspect", *store).stdout
+    assert "not both" in command.refusal("teach", "washer", "--inspect", "--background", *store)
+    assert "no class" in command.refusal("teach", "wahser", "--inspect", *store)
+    assert "no longer inspected" in command.teachbox("rename", "washer", "plate", *store).stdout
+
+
+def test_a_slip_in_the_config_is_named(caplog):
+    teach_belt(inspect=False)
+    Path("c.toml").write_text('[[watcher]]\nstore = "store"\ninspect = ["Washer"]')
+    result = command.teachbox("run", "--source", save("new", [part(50)]), "--config", "c.toml")
+    assert '"Washer" is to be inspected, but has no examples' in result.stderr + caplog.text
+
+
 def test_the_config_key_counts_for_every_command():
     teach_belt(inspect=False)
     Path("c.toml").write_text('[[watcher]]\nstore = "store"\ninspect = ["washer"]')

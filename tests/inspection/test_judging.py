@@ -136,6 +136,17 @@ def test_a_video_that_shows_its_flaw_part_of_the_time_is_faulty(box, tmp_path):
     assert (last.label, last.best, last.flaw >= 1) == (None, "washer", True)
 
 
+def test_the_empty_belt_does_not_outvote_a_faulty_part(box, tmp_path):
+    frames = [part(50, None)] * 15 + [part(50, cracked=True)] * 10
+    answer = box.classify(save_video(tmp_path / "arriving.mp4", frames))
+    assert (answer.best, answer.faulty) == ("washer", True)
+
+
+def test_a_single_faulty_picture_is_faulty_when_smoothed_too(box):
+    [span] = box.timeline(part(50, cracked=True))
+    assert (span.label, span.best, span.flaw > 1) == (None, "washer", True)
+
+
 def test_a_model_that_cant_inspect_says_so_and_teaches_nothing():
     with teachbox.open("store", "vectors:3") as box:
         with pytest.raises(InputError, match="can't inspect"):

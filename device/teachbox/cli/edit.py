@@ -66,9 +66,13 @@ def rename(options: Options, old: str, new: str) -> None:
     old, new = check_label(old), check_label(new)
     with options.open_store() as store:
         merging = new != old and new in store.classes()
+        was_inspected = old in options.watcher.inspect or store.kinds([old])[old] == "inspected"
         moved = counted(store.rename(old, new), "example")
+        is_inspected = new in options.watcher.inspect or store.kinds([new])[new] == "inspected"
     done = f'Merged "{old}" into' if merging else f'Renamed "{old}" to'
     click.echo(f'{done} "{new}" ({moved}).')
+    if merging and was_inspected and not is_inspected:
+        click.echo("Its parts are no longer inspected, so faulty ones pass; see `teach --inspect`.")
 
 
 @click.command()

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,6 +14,9 @@ from teachbox.core.kind import Kind
 from teachbox.core.labels import check_label
 from teachbox.errors import InputError
 from teachbox.util.plural import counted
+
+if TYPE_CHECKING:
+    from teachbox.box import Box
 
 
 @click.command("teach")
@@ -25,12 +29,8 @@ from teachbox.util.plural import counted
     help="Teach all the classes in a folder, a zip or a Teachable Machine project.",
 )
 @click.option("--rotate", is_flag=True, help="Recognise the pictures at any angle.")
-@click.option("--background", "kind", flag_value="background", help="The class gives no events.")
-@click.option("--no-background", "kind", flag_value="ordinary", help="It gives events again.")
-@click.option(
-    "--inspect", "kind", flag_value="inspected", help="These are good parts; find others."
-)
-@click.option("--no-inspect", "kind", flag_value="ordinary", help="Only recognise them again.")
+@click.option("--background/--no-background", default=None, help="The class gives no events.")
+@click.option("--inspect/--no-inspect", default=None, help="Parts unlike these are faulty.")
 @shared_options
 def command(
     options: Options,
@@ -38,12 +38,19 @@ def command(
     paths: Sequence[Path],
     folders: Path | None,
     rotate: bool,
-    kind: Kind | None,
+    background: bool | None,
+    inspect: bool | None,
 ) -> None:
     """Teach a class from files, folders or zips."""
     from teachbox.bulk.import_files import import_files
     from teachbox.media.datasets import Files
 
+    kind = _kind(background, inspect)
+    if kind and label is not None and not (paths or folders):
+        with options.open_box() as box:
+            box.set_kind(label, kind)
+            _print_kinds(box, [label])
+        return
     if folders and label is None:
         folders.stat()  # before a mistyped name has started a store
     elif label is not None and paths and not folders:
@@ -79,20 +86,34 @@ def command(
         outcomes = import_files(
             box, files, rotate=rotate or options.watcher.rotate, kind=kind, on_file=on_file
         )
-        parts_needed = box.inspector.inspected(list(map(check_label, outcomes)))
         if box.store.region() != earlier_region:
             click.echo(
                 f"The store's region is now {box.region}; earlier takes saw {earlier_region}.",
                 err=True,
             )
-
-    for name, counts in outcomes.items():
-        notes = {"already known": counts.known, "unreadable": counts.unreadable}
-        rest = "".join(f", {count:,} {note}" for note, count in notes.items() if count)
-        click.echo(f"{check_label(name)}: taught {counted(counts.taught, 'file')}{rest}")
-        if needed := parts_needed.get(check_label(name)):
-            click.echo(
-                f"  Too few to judge any part yet: teach {counted(needed, 'more good part')}."
-            )
+        for name, counts in outcomes.items():
+            notes = {"already known": counts.known, "unreadable": counts.unreadable}
+            rest = "".join(f", {count:,} {note}" for note, count in notes.items() if count)
+            click.echo(f"{check_label(name)}: taught {counted(counts.taught, 'file')}{rest}")
+        _print_kinds(box, list(outcomes), all_of_them=kind is not None)
     if any(counts.unreadable for counts in outcomes.values()):
         raise SystemExit(1)
+
+
+def _kind(background: bool | None, inspect: bool | None) -> Kind | None:
+    if background and inspect:
+        raise InputError("A class is --background or --inspect, not both.")
+    if background or inspect:
+        return "background" if background else "inspected"
+    return None if background is None and inspect is None else "ordinary"
+
+
+def _print_kinds(box: "Box", names: Sequence[str], *, all_of_them: bool = True) -> None:
+    labels = list(map(check_label, names))
+    parts_needed = box.inspector.inspected(labels)
+    for label, kind in box.store.kinds(labels).items():
+        if needed := parts_needed.get(label):
+            more = counted(needed, "more good part")
+            click.echo(f"{label}: too few to judge any part yet; teach {more}")
+        elif all_of_them:
+            click.echo(f"{label}: {kind}")

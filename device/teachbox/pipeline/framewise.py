@@ -15,6 +15,7 @@ from teachbox.pipeline.motion import look_alike
 
 MAX_FRAMES = 12  # in a burst
 _MIN_SHARE = 1 / 3  # of all frames, since a video may show its subject only part of the time
+_FAULTY_SHARE = 1 / 4  # which outvotes all others, since a flaw may show from one side only
 _TIME_CONSTANT = 0.15  # seconds, of the smoothing
 _MAX_STEP = 0.6  # below _ENTER, so that one odd frame changes nothing at any frame rate
 _ENTER, _LEAVE = 0.7, 0.25
@@ -87,7 +88,8 @@ class SteadyLabel:
         return self._label
 
     def drop(self, label: str) -> None:
-        self._shares[label] = 0.0
+        if label in self._shares:
+            self._shares[label] = 0.0
 
 
 def outcome_of(prediction: Prediction | None) -> Outcome:
@@ -118,8 +120,9 @@ def majority(predictions: Iterable[Prediction]) -> Prediction | None:
         return next(iter(clearest.values()), None)
     unknown = frames.pop(None, 0)
     winner = max(frames, key=lambda label: (frames[label], confidence[label]), default=None)
-    if isinstance(winner, str) and frames[Faulty(winner)] >= _MIN_SHARE * frames[winner]:
-        winner = Faulty(winner)  # a flaw may show from one side only
-    if unknown and frames[winner] < min(unknown, total * _MIN_SHARE):
+    faulty = [each for each, _ in frames.most_common() if isinstance(each, Faulty)]
+    if faulty and frames[faulty[0]] >= _FAULTY_SHARE * total:
+        winner = faulty[0]
+    elif unknown and frames[winner] < min(unknown, total * _MIN_SHARE):
         return replace(clearest[None], confidence=confidence[None] / unknown)
     return replace(clearest[winner], confidence=confidence[winner] / (total - unknown))

@@ -84,6 +84,7 @@ def _watcher(settings: WatcherSettings, box: Box) -> Watcher:
         raise ConfigError(f"A store for {box.store.model.name} has no source that it could watch.")
     if (pushed := is_pushed(settings.source)) and box.store.model.medium != "picture":
         raise ConfigError(f"The source {settings.source} gives pictures, and no sound.")
+    _warn_of_idle_inspection(settings, box)
     return Watcher(
         settings.name,
         box,
@@ -94,6 +95,17 @@ def _watcher(settings: WatcherSettings, box: Box) -> Watcher:
         pushed=pushed,
         triggered=settings.controls.trigger is not None,
     )
+
+
+def _warn_of_idle_inspection(settings: WatcherSettings, box: Box) -> None:
+    """A mistyped name would let every faulty part pass."""
+    classes = box.classes()
+    for label in box.inspector.named() - classes.keys() if classes else ():
+        log.warning('%s: "%s" is to be inspected, but has no examples', settings.name, label)
+    for output in settings.controls.outputs:
+        if output.faulty and not box.inspector.inspected([box.store.bindings.follow(output.label)]):
+            message = '%s: GPIO %d waits for a faulty "%s", but that class is not inspected'
+            log.warning(message, settings.name, output.pin, output.label)
 
 
 def _open_source(

@@ -25,7 +25,7 @@ from teachbox.store.snapshot import Entry
 from teachbox.util.parallel import map_in_parallel
 
 MAX_PICTURES = 128  # of a class
-_WELL_WITHIN = 0.9
+_WELL_WITHIN = 0.9  # of the limit
 _RIM = 7  # the rim is a seventh of each side
 _TURNS = 4  # pictures that a burst gives at least, if it was taught for any angle
 
@@ -62,18 +62,19 @@ class Inspector:
         self._classes: dict[str, _Class] = {}
         self._lock = threading.Lock()
 
+    def named(self) -> set[str]:
+        """What those classes are called now."""
+        return {self._store.bindings.follow(name, merges=False) for name in self._named}
+
     def inspected(self, labels: Sequence[str]) -> dict[str, int]:
         """Those that are inspected, and how many more good parts each needs to be judged."""
-        named = {self._store.bindings.follow(name, merges=False) for name in self._named}
-        kinds = self._store.kinds(labels)
-        with self._store.snapshot() as snapshot:
-            return {
-                label: max(
-                    MIN_PARTS - len({e.burst for e in snapshot.members_with_media(label)}), 0
-                )
-                for label in labels
-                if label in named or kinds[label] == "inspected"
-            }
+        named, kinds, needed = self.named(), self._store.kinds(labels), {}
+        for label in labels:
+            if label in named or kinds[label] == "inspected":
+                with self._store.snapshot() as snapshot:
+                    parts = {entry.burst for entry in snapshot.members_with_media(label)}
+                needed[label] = max(MIN_PARTS - len(parts), 0)
+        return needed
 
     def inspect(self, sample: Sample, prediction: Prediction) -> Prediction:
         """A part keeps its label only if it has been judged, and found good."""

@@ -71,6 +71,8 @@ async def set_background(context: WatcherContext, request: web.Request) -> objec
 async def set_inspected(context: WatcherContext, request: web.Request) -> object:
     body = await read_json(request, Inspected)
     label = check_label(body.label)
+    if not body.inspected and label in context.box.inspector.named():
+        raise InputError(f'"{label}" stays inspected, because the config says so.')
     kind: Kind = "inspected" if body.inspected else "ordinary"
     await context.edit(lambda: context.box.set_kind(label, kind))
     inspected = context.watcher.inspected
