@@ -26,6 +26,7 @@ def main():
     parser.add_argument("--model", help="a name, or the path of a manifest")
     parser.add_argument("--fold", type=int, nargs="+", choices=FOLDS, help="use these, each alone")
     parser.add_argument("--share", type=float, default=2.0, help="of the episodes, to be quicker")
+    parser.add_argument("--caution", type=float, default=0.0, help="log odds added to unknown")
     arguments = parser.parse_args()
     materials = [Material(arguments.data, fold) for fold in arguments.fold or [None]]
     share, start = arguments.share / len(materials), None
@@ -45,7 +46,10 @@ def main():
             for material in materials
         )
         counts = {0, 1}
-    combiners = {count: fit_combiner(questions.with_grids(count), start) for count in counts}
+    combiners = {
+        count: fit_combiner(questions.with_grids(count), start, arguments.caution)
+        for count in counts
+    }
     save(arguments.output, combiners)
     print(f"{arguments.output}: fitted on {len(questions.case):,} queries")
 

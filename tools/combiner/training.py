@@ -47,8 +47,11 @@ _DISTILLED = "photos", "few photos", "untaught class"
 _DISTILLATION = 2.0
 
 
-def fit_combiner(questions, start=None, seed=0):
-    """`start` is a combiner for the first of the fields, to go on from where episodes are few."""
+def fit_combiner(questions, start=None, caution=0.0, seed=0):
+    """`start` is a combiner for the first of the fields, to go on from where episodes are few.
+
+    `caution` is added to the log odds of unknown, which trades wrong labels for unknowns.
+    """
     steps, rate = (_STEPS, _RATE) if start is None else (_STEPS // 4, _RATE / 3)
     questions = questions.pick(questions.accepted.any(axis=1))
     counts = Counter(questions.case.tolist())
@@ -87,6 +90,7 @@ def fit_combiner(questions, start=None, seed=0):
     fitted = hidden.weight.T, hidden.bias, output.ravel() / MEMBERS, bias.mean(), direct.mean()
     arrays = (np.array(each.detach().numpy(), order="C") for each in fitted)
     combiner = Combiner(mean, deviation, *arrays, np.float32(ERROR_COST), np.float32(1))
+    combiner = combiner._replace(output_bias=combiner.output_bias - np.float32(caution))
     some = questions.pick(drawn[:3000])
     best, margins = decisions(combiner, some)
     right = some.accepted[np.arange(len(best)), best] & ~some.accepted[:, -1]
