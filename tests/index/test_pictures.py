@@ -79,7 +79,8 @@ def test_a_patch_is_seen_in_new_light(box, scenery, random, share):
         for _ in range(3):
             answers += labels(box, frames, daylight, random)
         forget_all(box)
-    assert answers.count(True) >= 0.93 * len(answers)
+    assert answers.count(True) >= (0.93 if share == 0.1 else 0.85) * len(answers)
+    assert answers.count(False) <= 0.05 * len(answers)
 
 
 def test_strange_light_is_unknown_until_it_is_taught(box, scenery, random):

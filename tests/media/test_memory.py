@@ -38,7 +38,8 @@ def read(name):
 map_in_parallel(read, ["small.png"] * 16)
 cap = psutil.Process().memory_info().data + 300 * 10**6
 resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
-print(*map_in_parallel(read, sys.argv[2:]), sep="\\n")
+# Only a source asks for whole frames, one at a time.
+print(*(map if sys.argv[1] == "None" else map_in_parallel)(read, sys.argv[2:]), sep="\\n")
 """
 
 

@@ -159,6 +159,8 @@ def _load(image: Image.Image) -> None:
     """A picture that lacks only its last few rows is as good as whole."""
     # Where rows come in order, the ones that never came are left as zeros.
     in_order = image.format in ("JPEG", "MPO", "PNG", "BMP", "PPM")
+    if in_order:
+        cast(ImageFile, image).load_prepare()  # or an error would drop the rows so far
     try:
         image.load()
     except OSError:
