@@ -28,5 +28,12 @@ def yamnet(shared):
 
 
 @pytest.fixture
+def whisper():
+    """An empty box."""
+    with teachbox.open("whisper-store", "whisper") as box:
+        yield box
+
+
+@pytest.fixture
 def rng():
     return np.random.default_rng(7)

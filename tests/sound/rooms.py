@@ -7,6 +7,7 @@ import numpy as np
 from teachbox.core.arrays import SAMPLE_RATE
 from teachbox.core.region import WHOLE_FRAME
 from teachbox.demo import sounds
+from teachbox.pipeline.teaching import Recording
 from teachbox.pipeline.tracking import Tracker
 from teachbox.sources.sound import block_frames
 from tools.kit.simulated_sound import noise, samples
@@ -43,8 +44,16 @@ def steps(box, stream):
     return list(map(Tracker(box.modality, box.index).step, [*samples, *sampler.flush()]))
 
 
-def events(box, stream):
-    return [step.decision.label for step in steps(box, stream) if step.decision.began]
+def events(box, stream, *, timed=False):
+    begun = [(s.sample.time, s.decision.label) for s in steps(box, stream) if s.decision.began]
+    return begun if timed else [label for _, label in begun]
+
+
+def press(box, stream):
+    recording = Recording(box.modality, WHOLE_FRAME, pressed=True)
+    for frame in frames(stream):
+        recording.feed(frame)
+    return recording.finish()
 
 
 def as_int16(sound):

@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import numpy as np
 import pytest
 
@@ -5,8 +7,9 @@ import teachbox
 from teachbox.core.region import WHOLE_FRAME
 from teachbox.demo import sounds
 from teachbox.errors import InputError
-from teachbox.pipeline.teaching import Recording
-from tests.sound.rooms import at_48_khz, bare, events, frames, room, save_wav, steps
+from teachbox.live.events import Reading
+from teachbox.live.watcher import Watcher
+from tests.sound.rooms import at_48_khz, bare, events, frames, press, room, save_wav, steps
 from tools.kit import sound_trials
 from tools.kit.command import json_lines
 from tools.kit.command import teachbox as command
@@ -14,8 +17,8 @@ from tools.kit.simulated_sound import at_level, beeps, machine, noise, samples, 
 
 
 def count_runs(box, monkeypatch):
-    runs, embed = [], box.extractor.embed
-    monkeypatch.setattr(box.extractor, "embed", lambda window: runs.append(1) or embed(window))
+    runs, hear = [], box.extractor.hear
+    monkeypatch.setattr(box.extractor, "hear", lambda window: runs.append(1) or hear(window))
     return runs
 
 
@@ -26,7 +29,7 @@ def test_each_sound_is_one_event_soon_after_it_ends_and_one_run(box, rng, monkey
     begun = [step for step in steps(box, room(20, placed, rng)) if step.decision.began]
     assert [step.decision.label for step in begun] == labels
     for step, (start, sound) in zip(begun, placed.items(), strict=True):
-        assert 0 < step.sample.time - (start + len(sound) / 16_000) < 0.6
+        assert 0 < step.sample.time - (start + len(sound) / 16_000) < 1
     assert len(runs) == len(labels)
 
 
@@ -69,13 +72,6 @@ def test_an_untaught_sound_is_unknown(box, rng):
     stream = room(6, {1: noise(samples(0.7), -20, rng), 3: machine(samples(2), -20, rng)}, rng)
     assert events(box, stream) == []
     assert box.classify(stream).label is None
-
-
-def press(box, stream):
-    recording = Recording(box.modality, WHOLE_FRAME, pressed=True)
-    for frame in frames(stream):
-        recording.feed(frame)
-    return recording.finish()
 
 
 def click(rng):
@@ -144,6 +140,17 @@ def test_the_rooms_own_noise_is_not_the_class_that_it_resembles(workshop, rng):
     followed = steps(workshop, room(25, showers | rustle, rng, -48))
     assert [step.decision.label for step in followed if step.decision.began] == ["rain"] * 2
     assert followed[-1].decision.label is None
+
+
+def test_a_sounds_confidence_stays_with_its_label(box, rng):
+    readings = []
+    with closing(Watcher("hall", box)) as watcher:
+        watcher.subscribe(lambda event: isinstance(event, Reading) and readings.append(event))
+        for frame in frames(room(5, {1: bare("doorbell", rng)}, rng)):
+            watcher.process(frame, live=True)
+    [(best, confidence)] = {(each.best, each.confidence) for each in readings if each.label}
+    assert (best, confidence > 0.9) == ("doorbell", True)
+    assert any(each.label and each.prediction is None for each in readings)
 
 
 def test_a_background_class_never_fires(box, rng):

@@ -30,6 +30,10 @@ FINGERPRINTS = {
     "whisper": "2248c5107cf0f23ca47b040aef9505d017388b772aadbe48429c57c712707396",
     "yamnet": "c31d504652afc0b4bdd9bdf4a9268a6e730b2125c923b44cdb23404c4aa20941",
 }
+WITH_MOMENTS = {
+    "whisper": "d83210c8be4bd42a808d121a343a33c0542e3550b0c87a4b377ccdc8c47ae625",
+    "yamnet": "e393cbd2de49ff37243f5c41887696965bb6f45fa3259997131f14583f9ba4ba",
+}
 
 
 def test_every_named_model_keeps_its_fingerprint_without_patches():
@@ -49,6 +53,11 @@ def test_dinov2_with_its_patches_and_mobilenet_keeps_its_fingerprint():
     assert extractors.load("dinov2").identity.fingerprint == (
         "167a93de686127238cd1cbbbab7442c06e4d523e84f5db1daab35b80ca4b3fbe"
     )
+
+
+@pytest.mark.parametrize("model", WITH_MOMENTS)
+def test_sound_models_with_their_moments_keep_their_fingerprints(shared, model):
+    assert extractors.load(model).identity.fingerprint == WITH_MOMENTS[model]
 
 
 def copied(model):
@@ -78,3 +87,14 @@ def test_they_open_whole_and_answer(request, model, make, named):
             assert box.classify(unseen).best == label
             [take] = box.store.takes(label)
             assert all(box.store.media(example.id) for example in box.store.examples(take.id))
+
+
+@pytest.mark.parametrize("model", WITH_MOMENTS)
+def test_migrate_gives_a_sound_store_moments(shared, model):
+    copied(model)
+    command.teachbox("migrate", "--store", "store", "--model", model, "--to", "moved")
+    with teachbox.open("store") as old, teachbox.open("moved") as new:
+        assert (len(old.extractor.patch_grids), len(new.extractor.patch_grids)) == (0, 2)
+        assert new.classes() == old.classes()
+        for label in new.classes():
+            assert new.classify(sounds.example(label, np.random.default_rng(9))).label == label

@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -53,11 +54,24 @@ def same_group(clips, test_own=True):
 
 
 def esc10(data, targets):
-    rows = [
-        (m, *accuracy(m, other_groups(sound_trials.esc10(data)))) for m in ("yamnet", "whisper")
-    ]
-    print_table(["ESC-10, a fold not taught", "Label %", "Best %"], rows)
-    targets.at_least("ESC-10, yamnet", rows[0][1], 95)
+    _esc10("yamnet", data, targets, 96)
+
+
+def esc10_whisper(data, targets):
+    _esc10("whisper", data, targets, 70)
+
+
+def _esc10(model, data, targets, aim):
+    folds = defaultdict(list)
+    for examples, tests in other_groups(sound_trials.esc10(data)):
+        fitted = tests[0].group in sound_trials.FITTED_FOLDS
+        folds["Folds fitted on" if fitted else "The others"].append(
+            accuracy(model, [(examples, tests)])
+        )
+    folds["All"] = [figures for own in folds.values() for figures in own]
+    rows = [(name, *np.mean(own, axis=0).tolist()) for name, own in folds.items()]
+    print_table([f"ESC-10, {model}, a fold not taught", "Label %", "Best %"], rows)
+    targets.at_least(f"ESC-10, {model}", rows[-1][1], aim)
 
 
 def digits(data, targets):
@@ -129,7 +143,7 @@ def segments(data, targets):
     print_table(["Accuracy %, c =", *SEGMENTS], rows)
 
 
-PARTS = esc10, digits, formats, segments
+PARTS = esc10, esc10_whisper, digits, formats, segments
 
 
 def run(arguments, targets):

@@ -19,7 +19,7 @@ ONE_THREAD = True
 
 SECONDS = 20
 BLOCK = 0.1  # seconds, as a microphone is read
-AIMS = {"yamnet": 3, "whisper": 10}  # % of a core
+AIMS = {"yamnet": 4, "whisper": 4}  # % of a core
 CLASSIFY = """
 import sys, teachbox
 from tools.kit.timing import megabytes

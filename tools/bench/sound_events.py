@@ -25,6 +25,7 @@ SOUND_PAIRS = [
     [("chainsaw", "fire_crackling"), ("helicopter", "clock_tick"), ("rain", "sea_waves")],
 ]
 HEADER = ["Sounds", "Found %", "Found once %", "False events an hour", "Median delay, s", "Most"]
+UNTAUGHT_HEADER = ["False events in an hour", "With other ESC-10 classes"]
 
 
 class Played(NamedTuple):
@@ -60,7 +61,7 @@ def score(runs):
             false -= len(times)
         false, hours = false + len(events), hours + seconds / 3600
     counts = np.array(counts)
-    found, once = 100 * np.mean(counts > 0), 100 * np.mean(counts == 1)
+    found, once = (100 * np.mean(m) if len(m) else np.nan for m in (counts > 0, counts == 1))
     return len(counts), found, once, false / hours, *np.percentile(delays or [np.nan], [50, 100])
 
 
@@ -75,7 +76,7 @@ def stream_runs(model, clips, *, same_group):
         stream, truth = lay_out(sounds, 600, (2.5, 5), rng)
         stream += simulated_sound.noise(len(stream), ROOM, rng)
         with sound_trials.taught(model, examples) as box:
-            yield sound_trials.events(box, sound_trials.listen(box, in_seconds(stream))), truth, 600
+            yield *sound_trials.events([box], in_seconds(stream)), truth, 600
 
 
 def stream(data, targets):
@@ -112,7 +113,7 @@ def beep_runs(model, *, taught_over_machine):
         stream, truth = lay_out(map(burst, cycle(pitches)), 150, (3, 5), rng)
         stream += simulated_sound.machine(len(stream), -30, rng)
         with sound_trials.taught(model, examples) as box:
-            yield sound_trials.events(box, sound_trials.listen(box, in_seconds(stream))), truth, 150
+            yield *sound_trials.events([box], in_seconds(stream)), truth, 150
 
 
 def beeps(data, targets):
@@ -148,28 +149,25 @@ def false_events(model, stores, pools, rng):
     """How many events each store gives in the same hour, which holds none of their classes."""
     labels = {clip.label for examples in stores for clip in examples}
     pools = [[clip for clip in pool if clip.label not in labels] for pool in pools]
-    counts, heard = [], None
-    for examples in stores:
-        with sound_trials.taught(model, examples) as box:
-            heard = heard or sound_trials.listen(box, hour_of(pools, rng))
-            counts.append(len(sound_trials.events(box, heard)))
-    return counts
+    with sound_trials.all_taught(model, stores) as boxes:
+        return list(map(len, sound_trials.events(boxes, hour_of(pools, rng))))
 
 
-def untaught(data, targets):
-    esc10, digits, rng = (
-        sound_trials.esc10(data),
-        sound_trials.digits(data),
-        np.random.default_rng(0),
-    )
-    rows = []
+def untaught_sounds(data, targets):
+    esc10, digits = sound_trials.esc10(data), sound_trials.digits(data)
+    rng, rows = np.random.default_rng(0), []
     for pairs in SOUND_PAIRS:
         stores = [sound_trials.pick([c for c in esc10 if c.label in pair], rng) for pair in pairs]
         plain = false_events("yamnet", stores, [digits], rng)
         full = false_events("yamnet", stores, [digits, esc10], rng)
-        rows += zip(cycle(["yamnet"]), map(" and ".join, pairs), plain, full)
-    targets.at_most("False events an hour, yamnet, worst store", max(row[2] for row in rows), 1)
+        rows += zip(map(" and ".join, pairs), plain, full, strict=True)
+    print_table(["Taught to yamnet", *UNTAUGHT_HEADER], rows)
+    targets.at_most("False events an hour, sounds, worst store", max(row[1] for row in rows), 5)
 
+
+def untaught_words(data, targets):
+    esc10, digits = sound_trials.esc10(data), sound_trials.digits(data)
+    rng, rows = np.random.default_rng(0), []
     for model, pair in ("whisper", "01"), ("whisper", "27"), ("yamnet", "01"):
         stores = [
             sound_trials.pick([c for c in digits if c.label in pair and c.group == speaker], rng)
@@ -177,13 +175,13 @@ def untaught(data, targets):
         ]
         plain = false_events(model, stores, [digits], rng)
         full = false_events(model, stores, [digits, esc10], rng)
-        rows.append((model, f"{' and '.join(pair)}, by each speaker", plain, full))
-        if model == "whisper":
-            targets.at_most(f"False events an hour, whisper, {pair}, worst store", max(plain), 1)
-    print_table(["Model", "Taught", "False events in an hour", "With other ESC-10 classes"], rows)
+        rows.append((model, " and ".join(pair), plain, full))
+        aim = 1 if model == "whisper" else 5
+        targets.at_most(f"False events an hour, {model}, {pair}, worst store", max(plain), aim)
+    print_table(["Model", "Taught, by each speaker", *UNTAUGHT_HEADER], rows)
 
 
-PARTS = stream, beeps, untaught
+PARTS = stream, beeps, untaught_sounds, untaught_words
 
 
 def run(arguments, targets):

@@ -14,6 +14,8 @@ VOICES = (
     "m1 m2 m3 m4 m5 m6 m7 f1 f2 f3 f4 f5 klatt klatt2 klatt3 klatt4 Andy Annie linda steph Michael "
     "edward david john paul robert belinda benjamin"
 )
+# The benchmarks' words, and those that sound the same, which nothing is fitted on.
+DIGITS = "zero one won two too three four for fore five six seven eight ate nine"
 
 
 def read(file):
@@ -57,6 +59,16 @@ def beeps(pitch, count, gap=0.15):
     return np.tile(np.pad(beep, (0, samples(gap))), count)[: -samples(gap)].astype(np.float32)
 
 
+def beep_pattern(pitch, notes):
+    """Each note is its seconds on and its seconds off. It ends with its last beep."""
+    parts = []
+    for on, off in notes:
+        time = times(on)
+        beep = np.sin(2 * np.pi * pitch * time) * np.minimum(1, 200 * np.minimum(time, on - time))
+        parts += [beep, np.zeros(samples(off))]
+    return np.concatenate(parts[:-1], dtype=np.float32)
+
+
 def speak(text, rng):
     """In a random voice. The text may hold SSML."""
     voice = f"{rng.choice(ACCENTS.split())}+{rng.choice(VOICES.split())}"
@@ -93,6 +105,18 @@ def made_up_sound(seed, rng):
     note *= np.exp(-timbre.choice([0, 3, 6]) * progress) * np.minimum(time[::-1] / 0.005, 1)
     note = np.pad(note, (0, samples(timbre.uniform(0.05, 0.2) * rng.uniform(0.85, 1.15))))
     return np.tile(note, timbre.integers(1, 4))[: samples(0.8)]
+
+
+def echoed(sound, decay, amplitude, rng):
+    """In a room whose echo falls by 60 dB in `decay` seconds. At amplitude 1 it is as loud."""
+    time = times(decay)
+    response = rng.standard_normal(len(time)) * 1000 ** (-time / decay)
+    response *= amplitude / np.linalg.norm(response)
+    response[0] += 1
+    length = len(sound) + len(time)
+    size = 1 << length.bit_length()
+    heard = np.fft.irfft(np.fft.rfft(sound, size) * np.fft.rfft(response, size))
+    return heard[:length].astype(np.float32)
 
 
 def recorded(sound, rng):

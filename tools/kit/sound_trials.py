@@ -1,22 +1,20 @@
 """The data sets, and teaching and listening as the sound benchmarks do it."""
 
 import tempfile
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from teachbox.box import Box
 from teachbox.core.region import WHOLE_FRAME
+from teachbox.pipeline.tracking import Tracker
 from teachbox.sources.sound import block_frames
 from tools.kit import simulated_sound
 
 TAUGHT = 5  # clips a class
-
-_NOTHING = np.empty(0, np.float32)
+# The sound combiners are fitted on these, and on no others.
+FITTED_SPEAKERS, FITTED_FOLDS = ("george", "jackson", "nicolas"), "12"
 
 
 class Clip(NamedTuple):
@@ -70,27 +68,20 @@ def taught(model, clips, **settings):
         yield box
 
 
-def listen(box, blocks):
-    """The samples that a live source gives, without their sound, so that an hour's can be kept."""
-    sampler = box.modality.sampler(WHOLE_FRAME, live=True)
-    heard = []
+@contextmanager
+def all_taught(model, stores):
+    """A new box for each list of clips."""
+    with ExitStack() as stack:
+        yield [stack.enter_context(taught(model, clips)) for clips in stores]
+
+
+def events(boxes, blocks):
+    """Each box's events in one live stream, which is embedded only once."""
+    sampler = boxes[0].modality.sampler(WHOLE_FRAME, live=True)
+    trackers, found = [Tracker(box.modality, box.index) for box in boxes], [[] for _ in boxes]
     for frame in block_frames(blocks):
         for sample in sampler.feed(frame):
-            window = sample.tick.window and replace(sample.tick.window, sound=_NOTHING)
-            tick = replace(sample.tick, block=_NOTHING, window=window)
-            heard.append(replace(sample, data=_NOTHING, tick=tick))
-    return heard
-
-
-def events(box, heard):
-    smoother = box.modality.smoother()
-    found, prediction = [], None
-    for sample in heard:
-        if sample.vector is None:
-            prediction = None
-        elif sample.tick.window:
-            prediction = box.index.classify(sample.vector)
-        decision = smoother.update(sample, prediction)
-        if decision.began:
-            found.append(Event(sample.time, decision.label))
+            for tracker, own in zip(trackers, found, strict=True):
+                if (decision := tracker.step(sample).decision).began:
+                    own.append(Event(sample.time, decision.label))
     return found

@@ -41,8 +41,6 @@ SHRINKAGE = 2.0  # times the mean variance, since synthetic voices vary less tha
 WORDS, VOICES, WORDS_A_VOICE = 800, 160, 50
 SOUNDS, RENDERINGS = 150, 8
 BEEP_PITCHES = np.geomspace(500, 5000, 80)
-# The benchmark's words, and those that sound the same, are left out.
-DIGITS = "zero one won two too three four for fore five six seven eight ate nine"
 
 
 class Encoder(torch.nn.Module):
@@ -113,7 +111,8 @@ def training_sounds(rng):
     numbers = WhisperTokenizer.from_pretrained(**HUB).get_vocab()
     tokens = sorted(numbers, key=numbers.get)
     words = [token[1:] for token in tokens if re.fullmatch("Ġ[a-z]{3,8}", token)][300:4300]
-    words = rng.choice([word for word in words if word not in DIGITS.split()], WORDS, replace=False)
+    words = [word for word in words if word not in simulated_sound.DIGITS.split()]
+    words = rng.choice(words, WORDS, replace=False)
     for _ in range(VOICES):
         some = rng.choice(words, WORDS_A_VOICE, replace=False)
         for word, clip in zip(some, simulated_sound.speak_each(some, rng), strict=True):

@@ -12,6 +12,7 @@ from teachbox.errors import ModelError
 from teachbox.extractors import vectors
 from teachbox.extractors.base import Extractor
 from teachbox.extractors.manifest import Manifest, read_manifest
+from teachbox.extractors.moments import MomentCutter
 from teachbox.extractors.network import Network
 from teachbox.extractors.patches import Patcher
 from teachbox.extractors.picture import PictureExtractor
@@ -52,7 +53,7 @@ def load(
 ) -> Extractor:
     """Load a named model, a manifest by its path, or `vectors:D`, downloading it if need be.
 
-    If `stored` is this model from before its manifest had patches, they are left out.
+    If `stored` is this model from before its manifest had patches or moments, they are left out.
     """
     if name.startswith(vectors.PREFIX):
         return vectors.VectorExtractor(name)
@@ -66,13 +67,18 @@ def load(
         digest,
         beside_fingerprint=beside.identity.fingerprint if beside else None,
     )
-    plain, tuning = fingerprint(), manifest.tuning
+    plain, combiner = fingerprint(), manifest.tuning.combiner
+    tuning = replace(manifest.tuning, combiner=combiner and str(path.parent / combiner))
+    is_older = stored is not None and stored.fingerprint == plain
     if isinstance(given, SoundInput):
-        network = Network(name, content, manifest.taps, given.example())
-        identity = ModelIdentity(name, plain, "sound", network.tap_sizes)
-        return SoundExtractor(identity, tuning, given, network)
+        moments = None if is_older else manifest.moments
+        cutters = [MomentCutter(moments, path.parent)] if moments else []
+        network = Network(name, content, manifest.taps, given.example(), cutters)
+        pooled = ModelIdentity(name, plain, "sound", network.tap_sizes[: len(manifest.taps)])
+        whole = fingerprint([cutter.digest for cutter in cutters])
+        return SoundExtractor(pooled, tuning, given, network, whole)
 
-    patches = () if stored and stored.fingerprint == plain else manifest.patches
+    patches = () if is_older else manifest.patches
     patchers = [Patcher(p, path.parent, channels_first=given.layout == "NCHW") for p in patches]
     maps = [Tap(tensor=tensor) for tensor in manifest.flaws]
     network = Network(name, content, manifest.taps, given.example(), patchers, maps, threads)
@@ -83,7 +89,7 @@ def load(
         grids, without_patches = (*beside.patch_grids, *grids), None
     return PictureExtractor(
         ModelIdentity(name, fingerprint([p.digest for p in patchers]), "picture", sizes),
-        replace(tuning, combiner=tuning.combiner and str(path.parent / tuning.combiner)),
+        tuning,
         given,
         network,
         grids,

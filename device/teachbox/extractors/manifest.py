@@ -12,6 +12,7 @@ import msgspec
 from teachbox.core.model_identity import Medium
 from teachbox.core.tuning import Tuning
 from teachbox.errors import ModelError
+from teachbox.extractors.moments import MomentTap
 from teachbox.extractors.patches import PatchTap
 from teachbox.extractors.picture import PictureInput
 from teachbox.extractors.sound import SoundInput
@@ -40,6 +41,7 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     input: PictureInput | SoundInput
     taps: Annotated[tuple[Tap, ...], msgspec.Meta(min_length=1, max_length=MAX_TAPS)] = (Tap(),)
     patches: Annotated[tuple[PatchTap, ...], msgspec.Meta(max_length=MAX_PATCH_TAPS)] = ()
+    moments: MomentTap | None = None
     flaws: Annotated[tuple[Position | str, ...], msgspec.Meta(max_length=MAX_PATCH_TAPS)] = ()
     beside: str | None = None  # a built-in model that sees each picture too, and joins the vector
     slow: bool = False  # it can't keep up with a camera, so it gets several cores
@@ -51,6 +53,8 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(
                 "Only a model for pictures has [[patches]], `flaws`, `beside` or `slow`"
             )
+        if self.moments and not (self.medium == "sound" and self.tuning.combiner):
+            raise ValueError("[moments] needs a model for sound, and a `combiner` in [tuning]")
 
     @property
     def medium(self) -> Medium:
@@ -64,10 +68,11 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ) -> str:
         """Stores are tied to this for good, so it must never change for the same model.
 
-        Without the projections' checksums, it is that of the model without its patches.
+        Without the projections' checksums, it is that of the model with no patches or moments.
         """
         facts = [weights_sha256, self.medium, _stated(self.input), _stated(self.taps)]
-        for patches, digest in zip(self.patches, projection_sha256s, strict=False):
+        grids = (self.moments,) if self.moments else self.patches
+        for patches, digest in zip(grids, projection_sha256s, strict=False):
             facts.append([patches.tensor, patches.root, digest])
         if beside_fingerprint:
             facts.append(beside_fingerprint)

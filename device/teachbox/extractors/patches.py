@@ -36,13 +36,11 @@ class Patcher:
         self._projection: Vectors | None = None
         self.digest: str | None = None
         if patches.projection:
-            self._projection, self.digest = _read_projection(folder / patches.projection)
+            self._projection, self.digest = read_projection(folder / patches.projection)
 
     def grid(self, shape: Sequence[int]) -> Grid:
         """Raises ValueError for a tensor that this can't cut up."""
-        if len(shape) != 4 or shape[0] != 1:
-            raise ValueError(f"patches need a feature map, not a tensor of shape {list(shape)}")
-        channels, rows, columns = shape[1:] if self._channels_first else (shape[3], *shape[1:3])
+        channels, rows, columns = self._sides(shape)
         if rows * columns > MAX_PATCHES:
             raise ValueError(f"{rows} × {columns} patches are over the limit of {MAX_PATCHES:,}")
         if self._projection is None:
@@ -67,8 +65,14 @@ class Patcher:
         patches: Vector = (planes / lengths).ravel()
         return patches
 
+    def _sides(self, shape: Sequence[int]) -> Sequence[int]:
+        """Its channels, rows and columns."""
+        if len(shape) != 4 or shape[0] != 1:
+            raise ValueError(f"patches need a feature map, not a tensor of shape {list(shape)}")
+        return shape[1:] if self._channels_first else (shape[3], *shape[1:3])
 
-def _read_projection(path: Path) -> tuple[Vectors, str]:
+
+def read_projection(path: Path) -> tuple[Vectors, str]:
     try:
         content = path.read_bytes()
         matrix = np.lib.format.read_array(io.BytesIO(content)).astype(np.float32)

@@ -7,11 +7,13 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
-from teachbox.core.arrays import SAMPLE_RATE, Sound, Vector, signed_root, unit_length
+from teachbox.core.arrays import SAMPLE_RATE, Sound, Vector, Vectors, signed_root, unit_length
+from teachbox.core.course import SPECTRA
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.core.tuning import Tuning
 from teachbox.errors import InputError, ModelError
 from teachbox.extractors.base import Extractor
+from teachbox.extractors.moments import course_grid
 from teachbox.extractors.network import Network
 from teachbox.extractors.taps import Position
 from teachbox.media.loudness import peak_power
@@ -46,30 +48,53 @@ class SoundInput(
 
 
 class SoundExtractor(Extractor):
+    """With moments, a vector ends in two more taps, for its course; see `core.course`."""
+
     def __init__(
-        self, identity: ModelIdentity, tuning: Tuning, input: SoundInput, network: Network
+        self,
+        plain: ModelIdentity,
+        tuning: Tuning,
+        input: SoundInput,
+        network: Network,
+        fingerprint: str,
     ) -> None:
-        self.identity, self.tuning, self.input, self.network = identity, tuning, input, network
-        self._centre = np.array(input.centre, np.float32)
-        if input.centre and len(input.centre) != identity.dimension:
+        """`plain` is the model without its moments, and `fingerprint` is that of all of it."""
+        self.identity, self.tuning, self.input, self.network = plain, tuning, input, network
+        self._plain, self._centre = plain, np.array(input.centre, np.float32)
+        if input.centre and len(input.centre) != plain.dimension:
             raise ModelError(
-                f"The `centre` of the model {identity.name} must have {identity.dimension} values, "
+                f"The `centre` of the model {plain.name} must have {plain.dimension} values, "
                 f"not {len(input.centre)}."
             )
+        if network.patch_grids:
+            self.patch_grids = course_grid(plain.name, input.window, *network.patch_grids), SPECTRA
+            sizes = *plain.tap_sizes, *(grid.size for grid in self.patch_grids)
+            self.identity = ModelIdentity(plain.name, fingerprint, "sound", sizes)
+            self.without_patches = plain
 
     def embed(self, data: Sound) -> Vector:
-        if data.shape != (self.input.window,):
+        """A lone window has no course."""
+        return np.pad(self.hear(data)[0], (0, self.identity.dimension - self._plain.dimension))
+
+    def hear(self, window: Sound) -> tuple[Vector, Vectors | None]:
+        """The pooled taps, and any moments as [depth, moment]."""
+        if window.shape != (self.input.window,):
             raise InputError(
-                f"A window has {self.input.window} samples, not the shape {data.shape}."
+                f"A window has {self.input.window} samples, not the shape {window.shape}."
             )
-        vector = self.network(self.input.prepare(data))
-        return self.normalised(vector) - self._centre if self.input.centre else vector
+        pooled, moments = np.split(
+            self.network(self.input.prepare(window)), [self._plain.dimension]
+        )
+        if self.input.centre:
+            pooled = self.normalised(pooled) - self._centre
+        grids = self.patch_grids  # whose first has one more plane, for the loudness
+        return pooled, moments.reshape(grids[0].depth - 1, -1) if grids else None
 
     def normalised(self, vector: Vector) -> Vector:
         """What the centre is subtracted from."""
         taps = [
             signed_root(vector[tap]) if number in self.input.rooted else vector[tap]
-            for number, tap in enumerate(self.identity.tap_slices)
+            for number, tap in enumerate(self._plain.tap_slices)
         ]
         return np.concatenate(list(map(unit_length, taps)))
 

@@ -21,6 +21,7 @@ from teachbox.index.encoding import class_terms, describe_rows, encode_tiles
 from teachbox.index.segment_file import DamagedError, Header, Writer
 from teachbox.rules.base import Arrays, Rule, RuleParams
 from teachbox.rules.learned.pictures import Pictures
+from teachbox.rules.learned.sounds import Sounds
 from teachbox.rules.learned.threshold import Threshold
 from teachbox.rules.tabular import Tabular, are_measurements
 from teachbox.rules.training_set import TrainingSet
@@ -31,6 +32,7 @@ from teachbox.util.jit import unload_compiler
 
 _METHODS: dict[str, type[Rule]] = {
     "pictures": Pictures,
+    "sounds": Sounds,
     "threshold": Threshold,
     "measured": Tabular,
     "vote": Vote,
@@ -153,6 +155,8 @@ class IndexBuilder:
             return self.rule
         if self.params.model.medium == "picture":
             return "pictures"
+        if self.params.patch_grids:
+            return "sounds"
         return "measured" if are_measurements(self.params.model, training_set) else "threshold"
 
     def _check(self, header: Header, arrays: Arrays) -> None:

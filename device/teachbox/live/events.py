@@ -31,14 +31,19 @@ class Reading(Event):
     sample: Sample
     path: str | None = None
     faulty: str | None = None  # smoothed: the class of a faulty part
+    held: float | None = None  # the confidence in a label that outlasts its sound
 
     @property
     def best(self) -> str | None:
+        if self.label is not None and self.held is not None:
+            return self.label
         return self.prediction.best if self.prediction else None
 
     @property
     def confidence(self) -> float:
         """In the label, or in `best` while there is none."""
+        if self.label is not None and self.held is not None:
+            return self.held
         if self.prediction is None:
             return 0.0
         if self.label in (None, self.prediction.best):

@@ -371,7 +371,8 @@ class Watcher:
         sample, prediction, decision = step
         label = self._unless_background(decision.label)
         path = self.frame.path if self.frame else None
-        self.reading = reading = Reading(label, prediction, sample, path, decision.faulty)
+        reading = Reading(label, prediction, sample, path, decision.faulty, decision.confidence)
+        self.reading = reading
         if sample.vector is not None:
             self.latest = reading
         again = decision.began or (self.pushed and bool(self._triggers))

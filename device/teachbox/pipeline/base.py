@@ -39,6 +39,7 @@ class Decision:
     label: str | None
     began: bool  # a new occurrence starts here, worth an event even if the label is the same
     faulty: str | None = None  # the class of a faulty part, which has no label
+    confidence: float | None = None  # in a label that outlasts what was recognised
 
 
 class Sampler(Protocol):

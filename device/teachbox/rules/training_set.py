@@ -89,6 +89,12 @@ class TrainingSet:
         turn = np.argsort(_ranks(np.bincount(self._class_of)), kind="stable")
         return np.sort(in_turn[turn[:count]])
 
+    def spread_out_by_class(self, count: int) -> Iterator[Indices]:
+        """Each class's entries, or so many of them, from as many bursts as there is room for."""
+        in_burst = _ranks(np.bincount(self._burst_of))
+        for own in np.split(np.arange(len(in_burst)), np.bincount(self._class_of).cumsum()[:-1]):
+            yield np.sort(own[np.argsort(in_burst[own], kind="stable")[:count]])
+
     def read(self, entries: Indices) -> Batch:
         views = self._views[entries]
         rows = entries.repeat(views)

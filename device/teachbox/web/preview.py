@@ -12,7 +12,7 @@ from teachbox.errors import SourceError
 from teachbox.live.events import Event, Reading
 from teachbox.live.watcher import Watcher
 from teachbox.media.previews import picture_of
-from teachbox.pipeline.sound.windows import SoundSample
+from teachbox.pipeline.sound.sample import SoundSample
 
 _SOUND_SHOWN = 3 * SAMPLE_RATE
 _INTERVAL_SECONDS = 1 / 15

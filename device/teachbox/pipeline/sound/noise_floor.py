@@ -19,9 +19,12 @@ _FAINTEST = np.float32(10**-9.0 / BANDS)  # -90 dB in all, the hiss of 16 bits a
 # Steady noise itself reaches twice its floor on average, and eight times in one band briefly.
 _NARROW_RISE = 14.0
 _BROAD_RISE = 4.0
+_RARE_RISE = 8.0
 _SUBTRACTED = 4.0  # times the floor
 _LEAST_GAIN = 0.1
 
+_TONAL = 30.0  # times the usual band's floor
+_DEEP_PAUSE = 10.0  # in steady noise, the floor is under 3 times the tenth percentile
 _LOWEST_TONE = 3  # band
 _SHORTEST_TONE = 5  # hops
 _AUDIBLE_TONE = 0.2  # of all the power, background included
@@ -44,6 +47,14 @@ def floor_of(powers: Power) -> Power:
     return floor
 
 
+def floor_under_beeps(powers: Power) -> Power:
+    """For a take, which quick beeps may fill from end to end. Their pauses show the true floor."""
+    floor, pauses = floor_of(powers), np.quantile(powers, 0.1, axis=0)
+    beeping = (floor > _TONAL * np.median(floor)) & (floor > _DEEP_PAUSE * pauses)
+    beeping[:_LOWEST_TONE] = False
+    return np.where(beeping, pauses, floor).astype(np.float32)
+
+
 def standing_out(powers: Power, floor: Power) -> Power:
     """The power above the floor, or 0 if chance explains it, for each row but the first two."""
     recent = (powers[2:] + powers[1:-1] + powers[:-2]) / 3
@@ -51,6 +62,13 @@ def standing_out(powers: Power, floor: Power) -> Power:
     real = (rise.max(axis=1) > _NARROW_RISE) | (rise.sum(axis=1) > _BROAD_RISE * rise.shape[1])
     excess: Power = np.maximum(recent - 2 * floor, 0).sum(axis=1) * real
     return excess
+
+
+def rise(powers: Power, floor: Power) -> Power:
+    """Each band's power above all that its background reaches but rarely."""
+    risen: Power = np.maximum(powers - _RARE_RISE * floor, 0)
+    risen[:, 0] = 0
+    return risen
 
 
 def cleaned(sound: Sound, floor: Power, *, always: bool) -> Sound | None:

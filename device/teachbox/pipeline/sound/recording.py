@@ -1,16 +1,21 @@
 """Choosing the windows of a take: those that hold the sound, without the button's clicks."""
 
 from collections.abc import Sequence
-from typing import cast
+from dataclasses import replace
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from teachbox.core.arrays import Sound
+from teachbox.core.grid import Grid
 from teachbox.media.loudness import HOP, hop_powers
 from teachbox.pipeline.base import Sample
 from teachbox.pipeline.framewise import MAX_FRAMES, spare_frame
-from teachbox.pipeline.sound.windows import NEGLIGIBLE, SoundSample, Window
+from teachbox.pipeline.sound.course import COURSE_TICKS, Heard
+from teachbox.pipeline.sound.cutting import examples_of
+from teachbox.pipeline.sound.sample import SoundSample
+from teachbox.pipeline.sound.windows import NEGLIGIBLE, Window
 
 # In hops. The press is heard late, by the microphone's latency, and the release early.
 _PRESS_ZONE, _RELEASE_ZONE = 19, 13
@@ -19,25 +24,38 @@ _CLICK_HEIGHT = 10.0  # times the power there
 _RINGING = 6
 
 
+class _Kept(NamedTuple):
+    window: Window
+    sample: SoundSample
+    heard: list[Heard]  # before it, and then as long after it
+
+
 class SoundRecorder:
     """A steady background is taught only if nothing stands out from it."""
 
-    def __init__(self) -> None:
-        self._kept: list[tuple[Window, Sample]] = []
+    def __init__(self, grids: Sequence[Grid]) -> None:
+        self._grids = grids
+        self._kept: list[_Kept] = []
 
     def offer(self, sample: Sample) -> None:
-        window = cast(SoundSample, sample).tick.window
-        if window is None:
+        sample = cast(SoundSample, sample)
+        for each in self._kept:
+            if len(each.heard) < len(each.sample.heard) + COURSE_TICKS:
+                each.heard.extend(sample.heard[-1:])
+        if sample.tick.window is None:
             return
-        kept = [*self._kept, (window, sample)]
-        kept = [pair for pair in kept if pair[0].stands_out] or kept
-        loudest = max(window.power for window, _ in kept)
-        self._kept = [pair for pair in kept if pair[0].power >= loudest * NEGLIGIBLE]
+        kept = [*self._kept, _Kept(sample.tick.window, sample, list(sample.heard))]
+        kept = [each for each in kept if each.window.stands_out] or kept
+        loudest = max(each.window.power for each in kept)
+        self._kept = [each for each in kept if each.window.power >= loudest * NEGLIGIBLE]
         if len(self._kept) > MAX_FRAMES:
-            del self._kept[spare_frame(np.array([sample.vector for _, sample in self._kept]))]
+            vectors = np.array([each.sample.vector for each in self._kept])
+            pooled = vectors.shape[1] - sum(grid.size for grid in self._grids)
+            del self._kept[spare_frame(vectors[:, :pooled])]
 
     def chosen(self) -> Sequence[Sample]:
-        return [sample for _, sample in self._kept]
+        samples = [replace(each.sample, heard=each.heard) for each in self._kept]
+        return examples_of(samples, self._grids[0]) if self._grids else samples
 
 
 class ClickTrimmer:

@@ -4,7 +4,7 @@ A knock or a word gets one window, with the sound in its middle, so that it look
 it fell. Longer sounds get a sliding window. Silence gets none.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
@@ -12,7 +12,6 @@ import numpy as np
 from teachbox.core.arrays import SAMPLE_RATE, Sound
 from teachbox.extractors.sound import SoundInput
 from teachbox.media.loudness import HOP, peak_power
-from teachbox.pipeline.base import Sample
 from teachbox.pipeline.sound import noise_floor
 from teachbox.pipeline.sound.noise_floor import (
     BANDS,
@@ -21,6 +20,7 @@ from teachbox.pipeline.sound.noise_floor import (
     Power,
     band_powers,
     floor_of,
+    floor_under_beeps,
 )
 
 TICK = STEADY_HOPS // 2 * HOP  # samples from one tick to the next: 128 ms
@@ -51,6 +51,8 @@ class Window:
     sound: Sound
     kind: Kind
     power: float  # at its peak
+    start: int  # in samples from the start of the run
+    filled: range  # the samples that were heard; silence pads the rest
 
     @property
     def stands_out(self) -> bool:
@@ -65,13 +67,7 @@ class Tick:
     end: float  # seconds from the start of the run
     sounding: bool  # something stands out from the background, or did so within a short pause
     window: Window | None
-
-
-@dataclass(frozen=True, slots=True)
-class SoundSample(Sample):
-    """`data` and `vector` are the latest window's, and repeat for a while after its own tick."""
-
-    tick: Tick = field(kw_only=True)
+    rise: Power | None  # [hop, band]: what stands out, if anything does
 
 
 class WindowFinder:
@@ -82,6 +78,7 @@ class WindowFinder:
         self._length, self._isolate = model.window, model.isolate
         self._lookahead = TICK * (_LIVE_LOOKAHEAD if live else _MEMORY)
         self._pressed = pressed
+        self._first_floor = floor_of if live else floor_under_beeps
         self._unread = np.empty(0, np.float32)
         self._recent = np.zeros(self._length + _PAUSE + 2 * TICK, np.float32)
         self._levels = np.zeros((_MEMORY, BANDS), np.float32)  # the mean power up to each tick
@@ -114,7 +111,7 @@ class WindowFinder:
     def _start(self, opening: Sound) -> None:
         self._recent[-HOP:] = opening[HOP - 1 :: -1]  # so that the start is no step
         if self._pressed or len(opening) >= _LIVE_LOOKAHEAD * TICK:  # a short clip is all sound
-            self._levels[:] = self._powers[:] = floor_of(band_powers(opening))
+            self._levels[:] = self._powers[:] = self._first_floor(band_powers(opening))
 
     def _tick(self, block: Sound, *, last: bool = False) -> Tick:
         start = self._now
@@ -144,7 +141,8 @@ class WindowFinder:
             self._last_window = self._now
             if self._pressed and window.kind is Kind.FAINT:
                 window = None
-        return Tick(block, self._now / SAMPLE_RATE, self._onset is not None, window)
+        rise = noise_floor.rise(new, floor) * (excess > 0)[:, None] if excess.any() else None
+        return Tick(block, self._now / SAMPLE_RATE, self._onset is not None, window, rise)
 
     def _steady_window(self, floor: Power, *, last: bool) -> Window | None:
         due = self._now - max(self._end, self._last_window) >= self._length
@@ -173,22 +171,25 @@ class WindowFinder:
         sound = self._recent[max(start, 0) - origin : stop - origin]
         sound = sound - sound.mean()
         cleaned = noise_floor.cleaned(sound, floor, always=self._isolate)
-        window = _centred(sound if cleaned is None else cleaned, self._length)
+        sound = sound if cleaned is None else cleaned
+        before = _silence_before(sound, self._length)
+        window = np.pad(sound, (before, self._length - len(sound) - before))
         power = peak_power(window)
         if cleaned is None and power < _OVER_ROOM * floor.sum() and _is_room_tone(floor):
             kind = Kind.FAINT  # the model would hear mostly the room
-        return Window(window, kind, power)
+        return Window(
+            window, kind, power, max(start, 0) - before, range(before, before + len(sound))
+        )
 
 
 def _is_room_tone(floor: Power) -> bool:
     return bool(floor[1:].sum() < _ROOM_TONE)
 
 
-def _centred(sound: Sound, length: int) -> Sound:
-    """In silence, with its centre of mass as near the middle as leaves all of it inside."""
+def _silence_before(sound: Sound, length: int) -> int:
+    """It puts the centre of mass as near a window's middle as leaves all of the sound inside."""
     if len(sound) == length:
-        return sound
+        return 0
     mass = np.abs(sound).cumsum()
     middle = int(np.searchsorted(mass, mass[-1] / 2))
-    before = min(max(length // 2 - middle, 0), length - len(sound))
-    return np.pad(sound, (before, length - len(sound) - before))
+    return min(max(length // 2 - middle, 0), length - len(sound))

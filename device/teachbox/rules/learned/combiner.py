@@ -7,9 +7,10 @@ the weights, so their number is free. "None of them" has the logit 0.
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import resources
-from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile
 
@@ -17,7 +18,9 @@ import numpy as np
 
 from teachbox.core.arrays import Vector, Vectors
 from teachbox.errors import ModelError
+from teachbox.rules.base import Arrays, Floats
 from teachbox.rules.learned import patch_evidence, whole_evidence
+from teachbox.rules.training_set import Indices
 
 LOG_ODDS_FLOOR = -8.0
 MAX_DEVIATIONS = 6.0  # evidence that is stranger than any in the fit counts no more
@@ -62,18 +65,33 @@ def with_leads(evidence: Vectors) -> Vectors:
     return np.concatenate([evidence, evidence - np.where(evidence == first, second, first)], axis=1)
 
 
+def all_scores(log_odds: Floats, candidates: Indices, logits: Vector) -> Floats:
+    """Other classes trail the weakest candidate as far as they trailed the last in the scan."""
+    every = np.minimum(log_odds - log_odds[candidates[-1]], 0) + logits.min()
+    every[candidates] = logits
+    odds = np.exp(every - logits.max())
+    scores: Floats = odds / odds.sum()
+    return scores
+
+
 @cache
 def load_combiner(name: str | None, grids: int) -> tuple[Combiner, int]:
     """A file's combiner for the most of so many grids, and how many it reads."""
-    path = Path(name or str(resources.files("teachbox.models") / "general-combiner.npz"))
-    try:
-        with np.load(path) as file:
-            used = max(n for n in range(grids + 1) if f"{n}/mean" in file)
-            combiner = Combiner(*(file[f"{used}/{field}"] for field in Combiner._fields))
+    with opened(name or str(resources.files("teachbox.models") / "general-combiner.npz")) as file:
+        used = max(n for n in range(grids + 1) if f"{n}/mean" in file)
+        combiner = Combiner(*(file[f"{used}/{field}"] for field in Combiner._fields))
         fields = len(whole_evidence.FIELDS) + used * len(patch_evidence.FIELDS)
         combiner.logits(np.zeros((2, fields), np.float32))
+    return combiner, used
+
+
+@contextmanager
+def opened(path: str) -> Iterator[Arrays]:
+    """A file of fitted weights. Whatever goes wrong while it is read is put down to the file."""
+    try:
+        with np.load(path) as file:
+            yield file
     except OSError as error:
         raise ModelError(f"The combiner {path} can't be read: {error.strerror}.") from error
-    except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+    except (BadZipFile, EOFError, LookupError, TypeError, ValueError) as error:
         raise ModelError(f"{path} is no combiner for this model; fit one again.") from error
-    return combiner, used

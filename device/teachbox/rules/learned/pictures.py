@@ -18,7 +18,7 @@ from teachbox.rules.base import Arrays, Encoded, Floats, RuleParams, Scores
 from teachbox.rules.learned import patch_evidence, whole_evidence
 from teachbox.rules.learned.area import area_of, box_around_peak
 from teachbox.rules.learned.class_stats import ClassStats
-from teachbox.rules.learned.combiner import load_combiner
+from teachbox.rules.learned.combiner import all_scores, load_combiner
 from teachbox.rules.learned.discriminant import Discriminant
 from teachbox.rules.training_set import Indices
 from teachbox.scan.layout import UNIT, ScanResult, to_bytes
@@ -60,14 +60,10 @@ class Pictures(Discriminant):
         evidence = self.evidence(query, found, terms, grids)
         logits = combiner.logits(evidence.values)
         familiarity = combiner.margin(logits) / float(combiner.usual_margin) + self._leeway
-
-        # Other classes trail the weakest candidate as far as they trailed the last in the scan.
-        log_odds = evidence.log_odds + (logits.min() - evidence.log_odds[evidence.candidates[-1]])
-        log_odds[evidence.candidates] = logits
-        odds = np.exp(log_odds - logits.max())
+        scores = all_scores(evidence.log_odds, evidence.candidates, logits)
         if not evidence.matches:
-            return Scores(odds / odds.sum(), familiarity)
-        return Scores(odds / odds.sum(), familiarity, *_locate(evidence, int(logits.argmax())))
+            return Scores(scores, familiarity)
+        return Scores(scores, familiarity, *_locate(evidence, int(logits.argmax())))
 
     def evidence(self, query: Encoded, found: ScanResult, terms: Vectors, grids: int) -> Evidence:
         """From the whole picture, and the first so many grids."""

@@ -1,4 +1,4 @@
-"""The learned rule for sound and for callers' vectors: unknown is a limit on similarity."""
+"""The learned rule for vectors, and for sound without moments: unknown is a limit on similarity."""
 
 from math import isnan
 
