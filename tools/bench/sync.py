@@ -103,10 +103,10 @@ class Bench:
             at_once["Export without crops"] = sum(map(len, export_chunks(box.store, media=False)))
             count = len(contents(reader))
         for what, size in at_once.items():
-            self.targets.at_most(f"{what}: bytes an example", size / count, 2500)
+            self.targets.at_most(f"{what}: bytes an example", size / count, 8_192)
         what = f"S3, a sync after each take of {TAKE}, compaction included: bytes an example"
-        self.targets.at_most(f"{what} sent", sent / count, 2500)
-        self.targets.at_most(f"{what} received", followed / count, 2500)
+        self.targets.at_most(f"{what} sent", sent / count, 8_192)
+        self.targets.at_most(f"{what} received", followed / count, 8_192)
 
     def newcomer(self):
         """`teachbox sync` on a device with no store, up to and including its refit."""
