@@ -24,7 +24,7 @@ from teachbox.pipeline import modality_for
 from teachbox.pipeline.base import Item, Sample
 from teachbox.pipeline.inspection.inspector import Inspector, require_support
 from teachbox.pipeline.items import Items, describe, each_item
-from teachbox.pipeline.teaching import BurstMaker, Recording, sample_from_media, source_hash
+from teachbox.pipeline.teaching import BurstMaker, Recording, source_hash
 from teachbox.pipeline.tracking import Span, Tracker, spans
 from teachbox.sources.base import Frame
 from teachbox.store import Burst, Edit, Store, Take
@@ -70,7 +70,9 @@ class Box:
             require_support(extractor)
         self.store = Store(folder, extractor.identity, extractor.without_patches)
         self.index = Index(self.store, builder)
-        self.inspector = Inspector(self.store, extractor, builder.params.sensitivity, named)
+        self.inspector = Inspector(
+            self.store, extractor, self.modality, builder.params.sensitivity, named
+        )
         self._has_taught = False
 
     def __enter__(self) -> Self:
@@ -149,12 +151,6 @@ class Box:
         if samples := recording.finish():
             return samples
         raise InputError(f"There is nothing to teach in {describe(item)}: it is empty or silent.")
-
-    def restore_sample(self, media: bytes) -> Sample:
-        """A crop or clip that was kept, embedded anew."""
-        if sample := sample_from_media(self.modality, media):
-            return sample
-        raise InputError("Its crop or clip can't be used by this store's model.")
 
     def teach_samples(
         self, label: str, samples: Sequence[Sample], region: Region, *, rotate: bool

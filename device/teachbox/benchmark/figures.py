@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Sequence
 from itertools import cycle
 from statistics import median
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from teachbox.benchmark.filling import fill
 from teachbox.box import Box
 from teachbox.pipeline.base import Item
+from teachbox.util.timing import seconds_for
 
 _SECONDS_EACH = 1.0
 _BATCH = 64
@@ -37,10 +37,10 @@ def measure(box: Box, items: Sequence[Item], examples: int) -> Figures:
     vectors = box.embed_many(items, patches=True)
     classes = min(max(examples // 100, 10), examples)
     fill(box, vectors, examples, classes)
-    refit = _seconds(box.refit)
+    refit = seconds_for(box.refit)
     command = [sys.executable, "-c", _FIRST_ANSWER, str(box.store.folder), box.index.builder.rule]
     box.classify(items[0])  # on a new machine, this compiles the kernels
-    start = _seconds(lambda: subprocess.run(command, check=True))
+    start = seconds_for(lambda: subprocess.run(command, check=True))
     item, vector = cycle(items), cycle(vectors)
 
     def teach() -> None:
@@ -53,20 +53,14 @@ def measure(box: Box, items: Sequence[Item], examples: int) -> Figures:
         _typical_ms(lambda: box.classify(next(item))),
         _typical_ms(lambda: box.index.classify(next(vector))),
         _typical_ms(lambda: box.classify_many(next(item) for _ in range(_BATCH))) / _BATCH,
-        1000 * median(_seconds(teach) for _ in range(9)),
+        1000 * median(seconds_for(teach) for _ in range(9)),
         refit,
         start,
     )
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
 def _typical_ms(work: Callable[[], object]) -> float:
-    times = [_seconds(work)]
+    times = [seconds_for(work)]
     while sum(times) < _SECONDS_EACH:
-        times.append(_seconds(work))
+        times.append(seconds_for(work))
     return 1000 * median(times)

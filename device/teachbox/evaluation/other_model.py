@@ -23,6 +23,7 @@ from teachbox.rules.training_set import Reader
 from teachbox.store.codec import Codec
 from teachbox.store.snapshot import Entry
 from teachbox.util.parallel import in_parallel
+from teachbox.util.timing import seconds_for
 
 _TIMED = 9  # examples
 
@@ -80,7 +81,7 @@ def try_model(box: Box, other: Extractor, on_progress: Callable[[int, int], None
     def figures(builder: IndexBuilder, modality: Modality, read: Reader) -> tuple[Figures, int]:
         report, model = Report.begin(box), builder.params.model
         cross_validate({report.segments: builder}, classes, read, report)
-        took = median(_milliseconds(partial(embed, modality, entry)) for entry in timed)
+        took = 1000 * median(seconds_for(partial(embed, modality, entry)) for entry in timed)
         shares = report.accuracy, report.unknown_share
         return Figures(model.name, *shares, took, Codec(model).vector_size), report.tested
 
@@ -88,9 +89,3 @@ def try_model(box: Box, other: Extractor, on_progress: Callable[[int, int], None
     builder = IndexBuilder.checked(other.identity, other.tuning, *settings)
     now, tested = figures(box.index.builder, box.modality, as_seen)
     return Trial(now, figures(builder, modality, embedded)[0], tested, seconds)
-
-
-def _milliseconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return 1000 * (time.perf_counter() - started)

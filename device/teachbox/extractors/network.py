@@ -31,7 +31,8 @@ class Network:
         try:
             patch_taps = [patcher.patches.tap for patcher in patchers]
             self._run = open_inference(content, [*taps, *patch_taps, *maps], example, threads)
-            shapes = [tensor.shape for tensor in self._run(example)]
+            tensors = self._run(example)
+            shapes = [tensor.shape for tensor in tensors]
             self._poolers = list(map(Tap.pooler, taps, shapes))
             self._poolers += patchers
             self.patch_grids = tuple(map(Patcher.grid, patchers, shapes[len(taps) :]))
@@ -40,7 +41,7 @@ class Network:
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             reason = " ".join(str(error).split()).rstrip(".")
             raise ModelError(f"The model {name} can't be run: {reason}.") from error
-        self.tap_sizes = tuple(len(values) for values in self._outputs(example)[0])
+        self.tap_sizes = tuple(len(values) for values in self._pooled(tensors))
         if not all(self.tap_sizes) or sum(self.tap_sizes) > MAX_DIMENSION:
             raise ModelError(
                 f"The taps of the model {name} give {list(self.tap_sizes)} values, "
@@ -52,16 +53,14 @@ class Network:
 
     def run(self, data: NDArray[Any]) -> tuple[Vector, Sequence[Tensor]]:
         """The vector, and each of `maps` whole."""
-        values, maps = self._outputs(data)
-        vector: Vector = np.concatenate(values)
+        tensors = self._run(data)
+        vector: Vector = np.concatenate(self._pooled(tensors))
         if not np.isfinite(vector).all():
             raise ModelError(f"The model {self._name} gave NaN or infinite values.")
-        return vector, maps
+        return vector, tensors[len(self._poolers) :]
 
-    def _outputs(self, data: NDArray[Any]) -> tuple[list[Vector], Sequence[Tensor]]:
-        tensors = self._run(data)
-        values = [pool(tensor) for pool, tensor in zip(self._poolers, tensors, strict=False)]
-        return values, tensors[len(values) :]
+    def _pooled(self, tensors: Sequence[Tensor]) -> list[Vector]:
+        return [pool(tensor) for pool, tensor in zip(self._poolers, tensors, strict=False)]
 
 
 def open_inference(

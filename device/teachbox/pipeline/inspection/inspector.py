@@ -15,8 +15,7 @@ from teachbox.core.region import WHOLE_FRAME
 from teachbox.errors import InputError
 from teachbox.extractors import Extractor
 from teachbox.extractors.picture import PictureExtractor
-from teachbox.pipeline import modality_for
-from teachbox.pipeline.base import Sample
+from teachbox.pipeline.base import Modality, Sample
 from teachbox.pipeline.inspection.good_parts import MIN_PARTS, GoodParts, Patches, score
 from teachbox.rules.learned.area import area_of, box_around_peak
 from teachbox.store import Store
@@ -54,11 +53,16 @@ class Inspector:
     """Thread-safe. One press, photo or video counts as one good part."""
 
     def __init__(
-        self, store: Store, extractor: Extractor, sensitivity: float, named: Sequence[str]
+        self,
+        store: Store,
+        extractor: Extractor,
+        modality: Modality,
+        sensitivity: float,
+        named: Sequence[str],
     ) -> None:
         """The classes that are `named` are inspected, whatever their kind in the store."""
         self._store, self._extractor, self._sensitivity = store, extractor, sensitivity
-        self._modality, self._named = modality_for(extractor), named
+        self._modality, self._named = modality, named
         self._classes: dict[str, _Class] = {}
         self._lock = threading.Lock()
 
