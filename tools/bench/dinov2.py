@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 import teachbox
-from tools.bench.frame import UsualRecipe, unseen_frames
+from tools.bench.frame import UsualRecipe
 from tools.kit import timing
-from tools.kit.datasets import photo_set
+from tools.kit.datasets import camera_frames, photo_set
 from tools.kit.report import print_table
 from tools.models.convert_dinov2 import float_network
 
@@ -26,7 +26,7 @@ class FloatDinov2(UsualRecipe):
 def run(arguments, targets):
     data, store = arguments.data, arguments.scratch / "store"
     classes = {label: paths[:TAUGHT] for label, paths in photo_set(data, "hand-signs").items()}
-    frame, usual = cycle(unseen_frames(data)), FloatDinov2(float_network().SerializeToString())
+    frame, usual = cycle(camera_frames(data)), FloatDinov2(float_network().SerializeToString())
     usual.fit(classes.values())
     with teachbox.open(store, "dinov2") as box:
         for label, paths in classes.items():

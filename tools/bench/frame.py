@@ -22,7 +22,7 @@ from teachbox.live.watcher import Watcher
 from teachbox.sources.base import Frame
 from tools.kit import timing
 from tools.kit.command import TEACHBOX
-from tools.kit.datasets import mosaic, photo_set
+from tools.kit.datasets import camera_frames, mosaic, photo_set
 from tools.kit.http_camera import HttpCamera
 from tools.kit.report import print_table
 
@@ -50,11 +50,6 @@ class UsualRecipe:
 
     def classify(self, image):
         return self._neighbours.predict(self.embed(image))
-
-
-def unseen_frames(data):
-    unseen = [paths[-1] for paths in photo_set(data, "hand-signs").values()]
-    return [np.asarray(Image.open(path).convert("RGB").resize((640, 480))) for path in unseen]
 
 
 def frame_to_label(box, usual, frames, targets):
@@ -145,7 +140,7 @@ def run(arguments, targets):
     data, work = arguments.data, arguments.scratch
     os.environ.update(TEACHBOX_CONFIG=os.devnull, XDG_DATA_HOME=str(work))
     classes = {label: paths[:100] for label, paths in photo_set(data, "hand-signs").items()}
-    frames = unseen_frames(data)
+    frames = camera_frames(data)
     usual = UsualRecipe(arguments.onnx_file)
     usual.fit(classes.values())
     with teachbox.open(work / "store") as box:

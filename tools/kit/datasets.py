@@ -91,3 +91,9 @@ def answers(predictions):
 
 def percent(hits):
     return 100 * float(np.mean(hits))
+
+
+def camera_frames(data):
+    """Each hand sign's last photo, which benchmarks don't teach, at 640×480."""
+    unseen = [paths[-1] for paths in photo_set(data, "hand-signs").values()]
+    return [np.asarray(Image.open(path).convert("RGB").resize((640, 480))) for path in unseen]

@@ -21,16 +21,16 @@ def free_port():
 
 
 @contextmanager
-def serving(command, port):
+def serving(command, port, **options):
     """Run a server, and wait until it listens."""
 
     def listens():
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    with subprocess.Popen(command) as process:
+    with subprocess.Popen(command, **options) as process:
         try:
             eventually(listens)
-            yield
+            yield process
         finally:
             process.terminate()
