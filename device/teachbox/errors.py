@@ -29,5 +29,9 @@ class EmptyStoreError(StoreError):
     """A question put to a store that has been taught nothing."""
 
 
+class PurgedError(StoreError):
+    """Examples that were erased while they were being read. Whoever read them starts again."""
+
+
 class SyncError(TeachboxError):
     """A bundle or remote that can't be used."""

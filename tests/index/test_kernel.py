@@ -20,9 +20,9 @@ from teachbox.scan.scanning import scan
 CLASSES = 5
 
 
-def block_of(codes, class_ids):
-    tiles = np.stack(list(pack(np.array_split(codes, 3), *codes.shape)))
-    return Block(tiles, None, class_ids.astype(np.int32), None, None)
+def block_of(codes, class_ids, band=BAND):
+    tiles = np.stack(list(pack(np.array_split(codes, 3), *codes.shape, band)))
+    return Block(tiles, None, class_ids.astype(np.int32), None, None, None, band)
 
 
 def reference(codes, class_ids, query, bounds, k):
@@ -36,7 +36,9 @@ def reference(codes, class_ids, query, bounds, k):
     return distances, rows
 
 
-def check(seed, sizes, dimension, segments, k, reach, in_order, parallel=False):
+def check(
+    seed, sizes, dimension, segments, k, reach, in_order, parallel=False, band=BAND, only=None
+):
     random = np.random.default_rng(seed)
     codes = random.integers(-reach, reach + 1, (sum(sizes), dimension)).astype(np.int8)
     class_ids = random.integers(DELETED, CLASSES, len(codes))
@@ -45,13 +47,15 @@ def check(seed, sizes, dimension, segments, k, reach, in_order, parallel=False):
     query = random.integers(-2 * reach, 2 * reach + 1, dimension)
     bounds = segment_bounds(dimension, min(segments, dimension))
     cuts = np.cumsum(sizes)[:-1]
-    blocks = list(map(block_of, np.split(codes, cuts), np.split(class_ids, cuts)))
+    blocks = list(
+        map(block_of, np.split(codes, cuts), np.split(class_ids, cuts), [band, BAND, BAND])
+    )
 
-    found = scan(blocks, to_query(query), bounds, CLASSES, k, parallel=parallel)
+    found = scan(blocks, to_query(query), bounds, CLASSES, k, only=only, parallel=parallel)
 
     distances, rows = reference(codes, class_ids, query, bounds, k)
-    np.testing.assert_array_equal(found.distances, distances)
-    np.testing.assert_array_equal(found.rows, rows)
+    np.testing.assert_array_equal(found.distances, distances if only is None else distances[only])
+    np.testing.assert_array_equal(found.rows, rows if only is None else rows[only])
 
 
 @given(
@@ -67,6 +71,19 @@ def check(seed, sizes, dimension, segments, k, reach, in_order, parallel=False):
 @example(0, [BAND], 1, 1, 1, 1, True)
 def test_the_kernel_equals_numpy(seed, sizes, dimension, segments, k, reach, in_order):
     check(seed, sizes, dimension, segments, k, reach, in_order)
+
+
+@given(
+    seed=st.integers(0, 1000),
+    sizes=st.lists(st.integers(1, 900), min_size=1, max_size=3),
+    k=st.integers(1, 3),
+    reach=st.sampled_from([1, 127]),
+    in_order=st.booleans(),
+    band=st.sampled_from([64, 256, BAND]),
+    only=st.sets(st.integers(0, CLASSES - 1), min_size=1),
+)
+def test_a_scan_of_some_classes_finds_the_same_of_them(seed, sizes, k, reach, in_order, band, only):
+    check(seed, sizes, 9, 4, k, reach, in_order, band=band, only=np.array(sorted(only)))
 
 
 def test_every_number_of_segments():

@@ -200,7 +200,7 @@ def test_fuzzed_contents_are_refused_or_harmless(store, open_index, answer):
         body = arrays + text + struct.pack("<I", len(text)) + content[-12:-4]
         file = io.BytesIO(body + struct.pack("<I", zlib.crc32(body)))
         try:
-            classifier = builder.load(*segment_file.read(file))
+            classifier = builder.load(*segment_file.read(file), store.vectors)
         except DamagedError:
             refused += 1
         else:
@@ -210,4 +210,4 @@ def test_fuzzed_contents_are_refused_or_harmless(store, open_index, answer):
 
 def test_the_header_keeps_its_stored_keys():
     keys = [field.encode_name for field in msgspec.structs.fields(segment_file.Header)]
-    assert keys == ["recipe", "method", "change", "labels", "segments"]
+    assert keys == ["recipe", "method", "change", "labels", "segments", "band"]

@@ -7,6 +7,7 @@ import numpy as np
 from teachbox import extractors
 from teachbox.core.region import WHOLE_FRAME
 from teachbox.index.building import RULES, IndexBuilder
+from teachbox.index.classifier import best_class
 from teachbox.media.images import crop_and_resize, load_picture
 from teachbox.rules.training_set import TrainingSet
 from teachbox.scan.layout import ScanResult
@@ -39,9 +40,10 @@ def answers_on_floats(builder, training_set, queries):
         squares = np.add.reduceat(np.square(codes - query.codes), classifier.bounds[:-1], axis=1)
         by_class = np.split(squares, starts[1:])
         rows = np.array([part.argmin(axis=0) for part in by_class]) + starts[:, None]
-        found = ScanResult(np.minimum.reduceat(squares, starts)[..., None], rows, classifier.blocks)
+        least = np.minimum.reduceat(squares, starts)[..., None]
+        found = ScanResult(least, rows, classifier.blocks, len(starts))
         scores = rule.score(query, found, classifier.terms).scores
-        yield training_set.labels[classifier.best(scores, vector)]
+        yield training_set.labels[best_class(scores, training_set.labels, vector)]
 
 
 def accuracies(extractor, rule, vectors, labels, seed):

@@ -22,6 +22,7 @@ from teachbox.index.building import RULES
 from teachbox.scan.layout import segment_bounds
 from teachbox.store import Burst, NewExample
 from teachbox.util.parallel import core_count, map_in_parallel
+from tools.kit.agreement import agreement
 from tools.kit.report import print_table
 from tools.kit.timing import race, seconds
 
@@ -43,10 +44,13 @@ with teachbox.open(sys.argv[1]) as box:
 """
 
 
-def draw(number, count, dimension=DIMENSION, seed=0):
-    centre = np.random.default_rng(number).standard_normal(dimension, np.float32)
-    noise = np.random.default_rng([number, seed, 1]).standard_normal((count, dimension), np.float32)
-    return np.maximum(0.5 * centre + noise, 0)
+def draw(number, count, dimension=DIMENSION, seed=0, looks=1):
+    """A class has up to so many clusters."""
+    shape = 1 + number % looks, dimension
+    centres = np.random.default_rng(number).standard_normal(shape, np.float32)
+    rng = np.random.default_rng([number, seed, 1])
+    noise = rng.standard_normal((count, dimension), np.float32)
+    return np.maximum(0.5 * rng.choice(centres, count) + noise, 0)
 
 
 def python(*arguments):
@@ -111,12 +115,12 @@ class Bench:
     def scaled(self, count):
         return max(2, round(count * self.scale))
 
-    def store(self, model, classes, each, purpose="asked"):
-        folder = self.work / f"{model.replace(':', '')}-{classes}-{each}-{purpose}"
+    def store(self, model, classes, each, purpose="asked", looks=1):
+        folder = self.work / f"{model.replace(':', '')}-{classes}-{each}-{looks}-{purpose}"
         if not folder.exists():
             with teachbox.open(folder, model) as box:
                 for number in range(classes):
-                    vectors = draw(number, each, box.store.model.dimension)
+                    vectors = draw(number, each, box.store.model.dimension, looks=looks)
                     bursts = [Burst([NewExample(vector[None])]) for vector in vectors]
                     box.add(str(number), bursts, WHOLE_FRAME)
         return folder
@@ -187,6 +191,21 @@ class Bench:
             ratio = times[rule, *shapes[1]] / times[rule, *shapes[0]]
             self.targets.at_most(f"{rule}: many classes / few", ratio, 1.5)
 
+    def shortlist(self):
+        """Against the full scan, on classes with one to four looks, and on queries of any kind."""
+        classes, rng = self.scaled(1000), np.random.default_rng(0)
+        box = self.open(self.store(VECTORS, classes, 100, looks=4))
+        words = np.ones(100 * classes * DIMENSION // 8, np.int64)
+        numbers = rng.integers(1.1 * classes, size=self.scaled(3000))
+        shares = rng.uniform(0.5, 1, (len(numbers), 1)).astype(np.float32)
+        seen = np.array([draw(n, 1, seed=at + 1, looks=4)[0] for at, n in enumerate(numbers)])
+        queries = shares * seen + (1 - shares) * seen[::-1]
+        query = itertools.cycle(queries)
+        times = race({"query": lambda: box.classify(next(query)), "reading once": words.max})
+        print_table([f"{classes:,} classes of 100", "ms"], times.items())
+        self.targets.at_most("query / reading", times["query"] / times["reading once"], 0.33)
+        self.targets.at_least("% as the full scan", agreement(box, queries), 99.9)
+
     def teach(self):
         def teach_and_ask(box, label, vectors):
             box.teach(label, vectors)
@@ -216,7 +235,7 @@ class Bench:
         self.targets.at_most("MB more to refit 10,000", rows[0][3], 150)
 
 
-PARTS = Bench.scan, Bench.cores, Bench.classes, Bench.teach, Bench.refit
+PARTS = Bench.scan, Bench.cores, Bench.classes, Bench.shortlist, Bench.teach, Bench.refit
 
 
 def add_arguments(parser):

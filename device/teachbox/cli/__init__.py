@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import signal
 import sys
 from importlib import import_module
@@ -9,6 +10,9 @@ from importlib import import_module
 import click
 
 from teachbox.errors import TeachboxError
+
+# Read as numpy loads. The products here are small, and OpenBLAS's idle threads spin after each.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 _COMMANDS = {
     "demo": "demo",

@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import TypeAlias
 
 from teachbox.box import Box
+from teachbox.errors import PurgedError
 from teachbox.evaluation.report import Report
 from teachbox.evaluation.sweep import variants
 from teachbox.index.building import IndexBuilder
@@ -24,18 +26,33 @@ def evaluate(
     box: Box, *, sweep: bool = False, on_progress: Callable[[int, int], None] | None = None
 ) -> Report:
     """Refit without a fifth of each class's takes, test on those, and so on in turn."""
-    report, builder = Report.begin(box), box.index.builder
-    builders = variants(builder) if sweep else {report.segments: builder}
-    cross_validate(builders, *sampled_units(box, report), report, sweep, on_progress)
-    return report
+    while True:
+        report, builder = Report.begin(box), box.index.builder
+        builders = variants(builder) if sweep else {report.segments: builder}
+        classes = sampled_units(box, report)
+        with suppress(PurgedError):
+            cross_validate(builders, classes, box.store.vectors, report, sweep, on_progress)
+            return report
 
 
-def sampled_units(box: Box, report: Report) -> tuple[list[list[_Unit]], Reader]:
-    """Each class's examples that will be tested, and a copy of their vectors."""
+def sampled_units(box: Box, report: Report) -> list[list[_Unit]]:
+    """Each class's examples that will be tested.
+
+    Small classes stay whole; the others share what room is left, and draw on all their takes.
+    """
     box.require_examples()
+    room, sampled = MAX_ROWS, {}
     with box.store.snapshot() as snapshot:
-        classes = _trimmed(_units(snapshot, report))
-        return classes, snapshot.copy_vectors(e.number for unit in chain(*classes) for e in unit)
+        for done, label in enumerate(sorted(report.classes, key=report.classes.__getitem__)):
+            if members := _in_content_order(snapshot, label):
+                units, was_split = _units(members)
+                kept = _trimmed(units, room // (len(report.classes) - done))
+                room -= sum(entry.views for entry in chain(*kept))
+                sampled[label] = kept, len(units), was_split
+    labels = [label for label in report.classes if label in sampled]
+    report.takes = {label: sampled[label][1] for label in labels}
+    report.split_takes = [label for label in labels if sampled[label][2]]
+    return [sampled[label][0] for label in labels]
 
 
 def cross_validate(
@@ -57,7 +74,7 @@ def cross_validate(
         if not tested:
             continue
         fitted = builder.fit_arrays(TrainingSet(taught, read))
-        classifiers = {count: each.load(*fitted) for count, each in builders.items()}
+        classifiers = {count: each.load(*fitted, read) for count, each in builders.items()}
         for position, entry in enumerate(tested):
             vector = read([entry.number])[0]
             answer = classifiers[report.segments].classify(vector)
@@ -72,23 +89,23 @@ def cross_validate(
     report.suspects.sort(key=lambda suspect: -suspect.confidence)
 
 
-def _units(snapshot: Snapshot, report: Report) -> list[list[_Unit]]:
-    """Each class's takes; or, for a take that is most of the class, its files."""
-    members = defaultdict(list)
-    for entry in TrainingSet(snapshot.entries(), snapshot.vectors).entries:
-        members[entry.label].append(entry)
-    classes = []
-    for label in filter(members.__contains__, report.classes):
-        units = _grouped(members[label], "take")
-        bursts = [_grouped(unit, "burst") for unit in units]
-        largest = max(bursts, key=len)
-        if len(largest) > max(1, _DOMINANT * sum(map(len, bursts))):
-            units.pop(bursts.index(largest))
-            units += largest
-            report.split_takes.append(label)
-        report.takes[label] = len(units)
-        classes.append(units)
-    return classes
+def _in_content_order(snapshot: Snapshot, label: str) -> list[Entry]:
+    members = {entry.number: entry for entry in snapshot.members(label)}
+    if not members:  # forgotten just now
+        return []
+    ordered = TrainingSet(members.values(), snapshot.vectors).entries["number"]
+    return [members[number] for number in ordered.tolist()]
+
+
+def _units(members: list[Entry]) -> tuple[list[_Unit], bool]:
+    """A class's takes; or, for a take that is most of the class, its files. Also says if so."""
+    units = _grouped(members, "take")
+    bursts = [_grouped(unit, "burst") for unit in units]
+    largest = max(bursts, key=len)
+    if split := len(largest) > max(1, _DOMINANT * sum(map(len, bursts))):
+        units.pop(bursts.index(largest))
+        units += largest
+    return units, split
 
 
 def _grouped(entries: Iterable[Entry], field: str) -> list[_Unit]:
@@ -98,24 +115,15 @@ def _grouped(entries: Iterable[Entry], field: str) -> list[_Unit]:
     return list(groups.values())
 
 
-def _trimmed(classes: list[list[_Unit]]) -> list[list[_Unit]]:
-    """Small classes stay whole; the others share what room is left, and draw on all their takes."""
-    room, trimmed = MAX_ROWS, []
-    for done, units in enumerate(sorted(classes, key=lambda units: _rows(chain(*units)))):
-        share, kept, rows = room // (len(classes) - done), set[int](), 0
-        for entry in filter(None, chain(*zip_longest(*units))):
-            if rows >= share and len(kept) >= 2:
-                break
-            kept.add(entry.number)
-            rows += entry.views
-        room -= rows
-        thinned = ([entry for entry in unit if entry.number in kept] for unit in units)
-        trimmed.append(list(filter(None, thinned)))
-    return trimmed
-
-
-def _rows(entries: Iterable[Entry]) -> int:
-    return sum(entry.views for entry in entries)
+def _trimmed(units: list[_Unit], share: int) -> list[_Unit]:
+    """About that many rows, from each unit in turn."""
+    kept, rows = set[int](), 0
+    for entry in filter(None, chain(*zip_longest(*units))):
+        if rows >= share and len(kept) >= 2:
+            break
+        kept.add(entry.number)
+        rows += entry.views
+    return list(filter(None, ([e for e in unit if e.number in kept] for unit in units)))
 
 
 def _split(classes: list[list[_Unit]], fold: int) -> tuple[list[Entry], list[Entry]]:

@@ -51,7 +51,7 @@ def try_model(box: Box, other: Extractor, on_progress: Callable[[int, int], None
         raise InputError(
             f"A store for {store.model.name} holds nothing that {other.identity.name} can embed."
         )
-    classes, stored = sampled_units(box, Report.begin(box))
+    classes = sampled_units(box, Report.begin(box))
     entries, modality = list(chain(*chain(*classes))), modality_for(other)
 
     def embed(modality: Modality, entry: Entry) -> Vectors | None:
@@ -71,7 +71,7 @@ def try_model(box: Box, other: Extractor, on_progress: Callable[[int, int], None
         return np.concatenate([vectors[number] for number in numbers])
 
     def as_seen(numbers: Iterable[int]) -> Vectors:
-        return np.concatenate([stored([number])[:1] for number in numbers])
+        return np.concatenate([store.vectors([number])[:1] for number in numbers])
 
     # Augmented views are left out on both sides.
     kept = ([[e._replace(views=1) for e in u if e.number in vectors] for u in c] for c in classes)

@@ -3,7 +3,7 @@
 import hashlib
 import io
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import BinaryIO
 
 import msgspec
@@ -14,9 +14,9 @@ from teachbox.core.arrays import Vectors
 from teachbox.core.grid import Grid
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.core.tuning import DEFAULT_K, DEFAULT_RULE, DEFAULT_SENSITIVITY, RULES, Tuning
-from teachbox.errors import InputError
+from teachbox.errors import InputError, PurgedError
 from teachbox.index import segment_file
-from teachbox.index.classifier import Classifier
+from teachbox.index.classifier import Classifier, band_for
 from teachbox.index.encoding import class_terms, describe_rows, encode_tiles
 from teachbox.index.segment_file import DamagedError, Header, Writer
 from teachbox.rules.base import Arrays, Rule, RuleParams
@@ -24,11 +24,12 @@ from teachbox.rules.learned.pictures import Pictures
 from teachbox.rules.learned.sounds import Sounds
 from teachbox.rules.learned.threshold import Threshold
 from teachbox.rules.tabular import Tabular, are_measurements
-from teachbox.rules.training_set import TrainingSet
+from teachbox.rules.training_set import Reader, TrainingSet
 from teachbox.rules.vote import Vote
-from teachbox.scan.layout import Block, levels, segment_bounds, tiles_shape
+from teachbox.scan.centroids import Centroids
+from teachbox.scan.layout import BAND, LANES, Block, levels, segment_bounds, tiles_shape
 from teachbox.store.clock import Change
-from teachbox.util.jit import unload_compiler
+from teachbox.util.pages import unmap_code
 
 _METHODS: dict[str, type[Rule]] = {
     "pictures": Pictures,
@@ -43,8 +44,11 @@ _CALIBRATION_QUERIES = 128
 _RULE_PREFIX = "rule."
 # Keys in a segment file. "probes" holds the calibration queries.
 _AUX_CODES, _CLASS_IDS, _CLASS_STATS = "sketches", "owners", "profiles"
-_ROW_KEYS = _CLASS_IDS, "numbers", "names"
+_ROW_KEYS = _CLASS_IDS, "numbers", "names", "views"
+_CENTROIDS = "centroids", "centroid_biases"
 _NO_CHANGE = Change(0, "", 0)
+
+_unmap_code_once = cache(unmap_code)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,9 +96,9 @@ class IndexBuilder:
         parts = self.rule, versions, self.params.model.fingerprint, tuning
         return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 
-    def fit(self, training_set: TrainingSet, change: Change = _NO_CHANGE) -> Classifier:
+    def fit(self, training_set: TrainingSet) -> Classifier:
         """Fit in memory."""
-        return self._classifier(*self.fit_arrays(training_set, change))
+        return self._classifier(*self.fit_arrays(training_set), training_set.reader)
 
     def fit_arrays(
         self, training_set: TrainingSet, change: Change = _NO_CHANGE
@@ -118,8 +122,13 @@ class IndexBuilder:
             **dict(zip(_ROW_KEYS, describe_rows(training_set), strict=True)),
             _CLASS_STATS: class_stats,
             "probes": np.rint(queries.codes.clip(-limit, limit)).astype(np.float32),
-            "probe_numbers": np.array([training_set.entries[i].number for i in chosen], np.int64),
+            "probe_numbers": training_set.entries["number"][chosen],
         }
+        band = band_for(len(training_set), len(class_stats))
+        if band < BAND and (centroids := rule.centroids(class_stats)):
+            arrays.update(zip(_CENTROIDS, centroids, strict=True))
+        else:
+            band = BAND
 
         writer = Writer(file)
         writer.reserve("tiles", np.int8, tiles_shape(len(training_set), dimension))
@@ -128,26 +137,29 @@ class IndexBuilder:
             writer.add(name, array)
 
         save_aux_codes = partial(writer.append, _AUX_CODES)
-        for tile in encode_tiles(rule, training_set, class_stats, dimension, save_aux_codes):
+        tiles = encode_tiles(rule, training_set, class_stats, dimension, save_aux_codes, band=band)
+        for tile in tiles:
             writer.append("tiles", tile)
         terms = self._terms(
-            rule, arrays | {name: writer.written(name) for name in ("tiles", _AUX_CODES)}
+            rule, arrays | {name: writer.written(name) for name in ("tiles", _AUX_CODES)}, band
         )
         writer.add("terms", terms)
-        writer.finish(
-            Header(self.fingerprint, method, change, training_set.labels, self.params.segments)
-        )
+        labels, segments = training_set.labels, self.params.segments
+        writer.finish(Header(self.fingerprint, method, change, labels, segments, band))
 
-    def load(self, header: Header, arrays: Arrays) -> Classifier:
+    def load(self, header: Header, arrays: Arrays, read: Reader) -> Classifier:
+        """`read` gives the vectors of its examples, and of those that will be added."""
         if header.fingerprint != self.fingerprint:
             raise DamagedError("it was made for another model or version of the rule")
         try:
             self._check(header, arrays)
-            classifier = self._classifier(header, arrays)
+            classifier = self._classifier(header, arrays, read)
             classifier.classify(np.ones(self.params.model.dimension, np.float32))
         except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             raise DamagedError("its parts don't fit together") from error
-        unload_compiler()  # that answer has loaded every kernel
+        except PurgedError as error:
+            raise DamagedError("it holds examples that have been purged") from error
+        _unmap_code_once()  # that answer has loaded every kernel
         return classifier
 
     def _method(self, training_set: TrainingSet) -> str:
@@ -161,7 +173,7 @@ class IndexBuilder:
 
     def _check(self, header: Header, arrays: Arrays) -> None:
         """The kernel checks no index."""
-        block, dimension = _block(arrays), self.params.dimension
+        block, dimension = _block(arrays, header.band), self.params.dimension
         rows, classes = len(block.class_ids), len(header.labels)
         if not (
             block.tiles.shape == tiles_shape(rows, dimension)
@@ -169,29 +181,37 @@ class IndexBuilder:
             and (block.class_ids.min(), block.class_ids.max()) == (0, classes - 1)
             and len(block.numbers) == len(block.names) == len(block.aux_codes) == rows
             and block.names.dtype.kind == "S"
+            and block.views.shape == (rows, 2)
+            and block.band in (LANES << shift for shift in range((BAND // LANES).bit_length()))
+            and (
+                not (centroids := _centroids(arrays))
+                or (centroids.codes.shape, centroids.biases.shape)
+                == ((classes, dimension), (classes,))
+            )
             and len(arrays[_CLASS_STATS]) == len(arrays["terms"]) == classes
         ):
             raise ValueError
 
-    def _classifier(self, header: Header, arrays: Arrays) -> Classifier:
+    def _classifier(self, header: Header, arrays: Arrays, read: Reader) -> Classifier:
         fitted = {
             name.removeprefix(_RULE_PREFIX): array
             for name, array in arrays.items()
             if name.startswith(_RULE_PREFIX)
         }
-        rule = _METHODS[header.method](self.params, fitted)
+        rule = _METHODS[header.method](replace(self.params, read=read), fitted)
         calibrated = header.segments == self.params.segments
         return Classifier(
             change=header.change,
             rule=rule,
             bounds=self._bounds,
             k=self.params.k,
-            blocks=[_block(arrays)],
+            blocks=[_block(arrays, header.band)],
             calibration_queries=arrays["probes"],
             calibration_numbers=arrays["probe_numbers"],
             labels=header.labels,
             class_stats=list(arrays[_CLASS_STATS]),
-            terms=arrays["terms"] if calibrated else self._terms(rule, arrays),
+            terms=arrays["terms"] if calibrated else self._terms(rule, arrays, header.band),
+            centroids=_centroids(arrays),
             sizes=np.bincount(arrays[_CLASS_IDS]),
         )
 
@@ -199,10 +219,21 @@ class IndexBuilder:
     def _bounds(self) -> NDArray[np.int64]:
         return segment_bounds(self.params.dimension, self.params.segments)
 
-    def _terms(self, rule: Rule, arrays: Arrays) -> Vectors:
+    def _terms(self, rule: Rule, arrays: Arrays, band: int) -> Vectors:
         queries = arrays["probes"], arrays["probe_numbers"]
-        return class_terms(rule, _block(arrays), arrays[_CLASS_STATS], *queries, self._bounds)
+        return class_terms(rule, _block(arrays, band), arrays[_CLASS_STATS], *queries, self._bounds)
 
 
-def _block(arrays: Arrays) -> Block:
-    return Block(*(arrays[name] for name in ("tiles", _AUX_CODES, *_ROW_KEYS)))
+def _block(arrays: Arrays, band: int) -> Block:
+    tiles, aux_codes, class_ids, numbers, names, views = (
+        arrays[name] for name in ("tiles", _AUX_CODES, *_ROW_KEYS)
+    )
+    return Block(tiles, aux_codes, class_ids, numbers, names, views, band)
+
+
+def _centroids(arrays: Arrays) -> Centroids | None:
+    """Copies, since a kernel would be compiled once more for a mapped file's arrays."""
+    if _CENTROIDS[0] not in arrays:
+        return None
+    codes, biases = (arrays[name] for name in _CENTROIDS)
+    return Centroids(codes.astype(np.int8), biases.astype(np.float32))

@@ -1,7 +1,6 @@
 """From examples to the rows that a scan reads, for a fit and for an incremental update alike."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +8,11 @@ from numpy.typing import NDArray
 from teachbox.core.arrays import Vectors
 from teachbox.rules.base import CalibrationQueries, Rule
 from teachbox.rules.training_set import TrainingSet
-from teachbox.scan.layout import Block, levels, pack, to_bytes, to_query
+from teachbox.scan.layout import BAND, Block, levels, pack, to_bytes, to_query
 from teachbox.scan.scanning import scan
+from teachbox.util.pages import unmap_pages
+
+_CALIBRATED_BYTES = 4 << 20  # of tiles at a time, which then stay in the processor's cache
 
 
 class OutOfRangeError(Exception):
@@ -24,6 +26,7 @@ def encode_tiles(
     dimension: int,
     on_aux_codes: Callable[[NDArray[np.int8]], None],
     *,
+    band: int = BAND,
     check_range: bool = False,
 ) -> Iterator[NDArray[np.int8]]:
     """Encode, quantise and pack a batch at a time. `check_range` is for rows not in the fit."""
@@ -36,15 +39,22 @@ def encode_tiles(
             on_aux_codes(to_bytes(encoded.aux_codes, 127))
             yield to_bytes(encoded.codes, limit)
 
-    return pack(codes(levels(dimension)), len(training_set), dimension)
+    return pack(codes(levels(dimension)), len(training_set), dimension, band)
 
 
-def describe_rows(training_set: TrainingSet) -> tuple[NDArray[Any], ...]:
-    """The class ids, numbers and names of a `Block`."""
-    numbers = np.array([entry.number for entry in training_set.entries], np.int64)
-    names = np.array([(entry.id.encode(), entry.take.encode()) for entry in training_set.entries])
-    entries = training_set.row_entries
-    return training_set.row_classes.astype(np.int32), numbers[entries], names[entries]
+def describe_rows(
+    training_set: TrainingSet,
+) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.bytes_], NDArray[np.uint16]]:
+    """The class ids, numbers, names and views of a `Block`."""
+    entries, owners = training_set.entries, training_set.row_entries
+    names = np.stack([entries["id"], entries["take"]], axis=1)[owners]
+    views = np.arange(len(owners)) - np.searchsorted(owners, owners), entries["views"][owners]
+    return (
+        training_set.row_classes.astype(np.int32),
+        entries["number"][owners],
+        names,
+        np.stack(views, axis=1).astype(np.uint16),
+    )
 
 
 def class_terms(
@@ -59,8 +69,17 @@ def class_terms(
     rows = np.isin(block.numbers, query_numbers)
     class_ids = dict(zip(block.numbers[rows].tolist(), block.class_ids[rows].tolist(), strict=True))
     classes = np.array([class_ids.get(number, -1) for number in query_numbers.tolist()])
-    return rule.class_terms(
-        class_stats,
-        CalibrationQueries(queries, classes),
-        lambda codes: scan([block], to_query(codes), bounds, len(class_stats)),
-    )
+    rows_at_once = max(_CALIBRATED_BYTES // int(bounds[-1]), 4 * block.band)
+    turns = np.bincount(block.class_ids).cumsum() // rows_at_once
+
+    def calibrate(group: NDArray[np.intp]) -> Vectors:
+        own = CalibrationQueries(queries, np.where(np.isin(classes, group), classes - group[0], -1))
+        terms = rule.class_terms(
+            class_stats[group],
+            own,
+            lambda codes: scan([block], to_query(codes), bounds, len(class_stats), only=group),
+        )
+        unmap_pages(block.tiles)
+        return terms
+
+    return np.concatenate([calibrate(np.flatnonzero(turns == turn)) for turn in np.unique(turns)])

@@ -51,6 +51,7 @@ def apply_changes(old: Classifier, snapshot: Snapshot) -> Classifier:
         labels=[old.labels[i] for i in kept],
         class_stats=[old.class_stats[i] for i in kept],
         terms=old.terms[kept],
+        centroids=old.centroids.of(kept) if old.centroids else None,
         sizes=sizes[kept],
         edited=old.edited + edited,
     )
@@ -94,11 +95,13 @@ def _extended(old: Classifier, training_set: TrainingSet) -> Classifier:
         else:
             ids[label] = len(ids)
     block = _encoded(old, training_set, class_stats)
-    terms = old.terms
+    terms, centroids = old.terms, old.centroids
     if fresh:
         queries = old.calibration_queries, old.calibration_numbers
         own = class_terms(old.rule, block, class_stats, *queries, old.bounds)
         terms = np.concatenate([terms, own[fresh]])
+        if centroids and (added := old.rule.centroids(class_stats[fresh])):
+            centroids = centroids.joined(added)
     class_ids = np.array([ids[label] for label in training_set.labels], np.int32)[block.class_ids]
     sizes = np.bincount(class_ids, minlength=len(ids))
     sizes[: len(old.sizes)] += old.sizes
@@ -108,6 +111,7 @@ def _extended(old: Classifier, training_set: TrainingSet) -> Classifier:
         labels=list(ids),
         class_stats=[*old.class_stats, *class_stats[fresh]],
         terms=terms,
+        centroids=centroids,
         sizes=sizes,
     )
 

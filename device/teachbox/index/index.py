@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from pathlib import Path
 from teachbox.core.arrays import Vector, Vectors
 from teachbox.core.prediction import Prediction
 from teachbox.core.region import WHOLE_FRAME, Region
-from teachbox.errors import EmptyStoreError, StoreError
+from teachbox.errors import EmptyStoreError, PurgedError, StoreError
 from teachbox.index import segment_file, segment_folder
 from teachbox.index.building import IndexBuilder
 from teachbox.index.classifier import Classifier
@@ -23,6 +24,7 @@ from teachbox.index.segment_file import DamagedError
 from teachbox.rules.training_set import TrainingSet
 from teachbox.store import Store
 from teachbox.store.snapshot import Snapshot
+from teachbox.util.pages import unmap_pages
 
 log = logging.getLogger(__name__)
 
@@ -31,10 +33,7 @@ SMALL_STORE = 4096  # rows; refitted after any edit, and before a process's firs
 _DUE_SHARE = 0.02  # of a larger store's rows
 _DUE_BLOCKS = 32
 _PAUSE_SECONDS = 1.0  # before a background refit, since edits come in runs
-
-
-class _PurgedError(Exception):
-    """A purge has overtaken a fit, and waits for it to let go of the erased pages."""
+_MAPPED_SECONDS = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +77,7 @@ class Index:
         self._refitting = threading.Lock()
         self._worker: threading.Thread | None = None
         self._closed = threading.Event()
+        self._unmapped = 0.0
 
     @property
     def builder(self) -> IndexBuilder:
@@ -88,10 +88,17 @@ class Index:
         return replace(self._builder, params=replace(params, model=model, patch_grids=()))
 
     def classify(self, vector: Vector, region: Region = WHOLE_FRAME) -> Prediction:
-        return self._classifier().classify(vector, region)
+        classifier = self._classifier()
+        if classifier.centroids and time.monotonic() - self._unmapped > _MAPPED_SECONDS:
+            self._unmapped = time.monotonic()
+            unmap_pages(classifier.blocks[0].tiles)  # or the classes of all past queries would stay
+        try:
+            return classifier.classify(vector, region)
+        except PurgedError:
+            return self.classify(vector, region)
 
     def classify_many(self, vectors: Iterable[Vector]) -> list[Prediction]:
-        return list(map(self._classifier().classify, vectors))
+        return list(map(self.classify, vectors))
 
     def refit(self) -> None:
         """Fit to exactly the examples that exist now, unless that has been done."""
@@ -216,7 +223,8 @@ class Index:
             header, arrays = segment_file.read(file)
         if not self._store.includes(header.change):
             raise DamagedError("it belongs to another copy of the store")
-        return _State(self.builder.load(header, arrays), header.change.sequence, path, file_version)
+        classifier = self.builder.load(header, arrays, self._store.vectors)
+        return _State(classifier, header.change.sequence, path, file_version)
 
     def _latest_fit(self) -> _State:
         """Another process's, if there is one."""
@@ -224,7 +232,7 @@ class Index:
 
     def _fit(self) -> _State:
         while True:
-            with suppress(_PurgedError):
+            with suppress(PurgedError):
                 return self._try_to_fit()
 
     def _try_to_fit(self) -> _State:
@@ -233,19 +241,22 @@ class Index:
                 raise StoreError(f"The store {self._store.folder} has been closed.")
             with self._store.snapshot() as now:
                 if now.last_erasure > snapshot.change.sequence:
-                    raise _PurgedError
+                    raise PurgedError  # the purge waits for this fit to let go of the erased pages
             return snapshot.vectors(numbers)
 
         with self._store.snapshot() as snapshot:
-            if not (entries := list(snapshot.entries())):
+            if not snapshot.count_vectors(up_to=1):
                 raise self._store.empty_error()
-            training_set, sequence = TrainingSet(entries, read), snapshot.change.sequence
+            training_set, sequence = TrainingSet(snapshot.entries(), read), snapshot.change.sequence
             try:
                 state = self._open(self._save(training_set, snapshot))
             except (DamagedError, OSError) as error:  # a read-only disk, or a lost race
                 log.debug("No segment file was saved: %s", error)
                 state = self._load(oldest=sequence) or _State(
-                    self.builder.fit(training_set, snapshot.change), sequence
+                    self.builder.load(
+                        *self.builder.fit_arrays(training_set, snapshot.change), self._store.vectors
+                    ),
+                    sequence,
                 )
         segment_folder.prune(self._store)
         return state

@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from teachbox.scan.layout import BAND
 from teachbox.store.clock import Change
 
 _MAGIC = b"TBOXSEG1"
@@ -34,6 +35,7 @@ class Header(msgspec.Struct, frozen=True):
     change: Change  # the last one that it includes
     labels: list[str]
     segments: int  # those for which its terms were calibrated
+    band: int = BAND  # as in Block
 
 
 class _Location(msgspec.Struct, frozen=True, array_like=True):

@@ -1,6 +1,6 @@
 """What the index needs from a decision rule."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -12,12 +12,17 @@ from teachbox.core.grid import Grid
 from teachbox.core.model_identity import ModelIdentity
 from teachbox.core.prediction import Area
 from teachbox.core.tuning import Tuning
-from teachbox.rules.training_set import Batch, Indices, TrainingSet
+from teachbox.rules.training_set import Batch, Indices, Reader, TrainingSet
+from teachbox.scan.centroids import Centroids
 from teachbox.scan.layout import ScanResult
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Scan: TypeAlias = Callable[[Floats], ScanResult]
+
+
+def _no_vectors(numbers: Iterable[int]) -> Vectors:
+    raise LookupError("A rule that only encodes has no examples to read.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +35,7 @@ class RuleParams:
     k: int
     sensitivity: float  # from 0 to 1; the higher, the less is unknown
     patch_grids: tuple[Grid, ...] = ()  # the shapes of the model's last taps
+    read: Reader = _no_vectors  # of the examples that the rule answers from
 
     @property
     def dimension(self) -> int:
@@ -82,6 +88,10 @@ class Rule(Protocol):
 
     def class_terms(self, class_stats: Vectors, queries: CalibrationQueries, scan: Scan) -> Vectors:
         """[class, a few]: the terms that `score` needs. `scan` searches just these classes."""
+
+    def centroids(self, class_stats: Vectors) -> Centroids | None:
+        """None if the rule must see every class. Otherwise `score` may get only the nearest."""
+        return None
 
     def score(self, query: Encoded, found: ScanResult, terms: Vectors) -> Scores: ...
 

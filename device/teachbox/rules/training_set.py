@@ -1,6 +1,5 @@
 """A set of examples in an order that depends only on their content, read in bounded pieces."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from itertools import pairwise
@@ -16,6 +15,8 @@ Indices: TypeAlias = NDArray[np.intp]
 Reader: TypeAlias = Callable[[Iterable[int]], Vectors]  # as Snapshot.vectors
 
 _BATCH_ROWS = 128
+# As Python objects, 100,000 entries would take five times the memory.
+_COLUMNS = list(zip(Entry._fields, ("i8", "S32", "i4", "S32", "S32", "i8", "i8"), strict=True))
 
 
 class Batch(NamedTuple):
@@ -31,21 +32,19 @@ class TrainingSet:
     """Class by class, burst by burst. Ids, labels and the order of teaching play no part."""
 
     def __init__(self, entries: Iterable[Entry], read: Reader) -> None:
-        self._read = read
-        grouped: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
-        for entry in sorted(entries, key=lambda entry: entry.checksum):
-            grouped[entry.label][entry.burst].append(entry)
-        ordered = {
-            label: sorted(bursts.values(), key=_content) for label, bursts in grouped.items()
-        }
-        self.labels = sorted(ordered, key=lambda label: (_content(ordered[label][0]), label))
-        bursts = [burst for label in self.labels for burst in ordered[label]]
-        self.entries = [entry for burst in bursts for entry in burst]
+        self.reader = read
+        self._width: int | None = None
+        numbering: dict[str, int] = {}
+        rows = ((*e[:2], numbering.setdefault(e.label, len(numbering)), *e[3:]) for e in entries)
+        table, labels = np.fromiter(rows, _COLUMNS), list(numbering)
+        order, bursts = _content_order(table, labels)
+        self.entries = table[order]  # with the fields of Entry
 
-        self.class_bursts: Indices = np.array([len(ordered[label]) for label in self.labels])
-        self._burst_of = _spread([len(burst) for burst in bursts])  # by entry
-        self._class_of = _spread(self.class_bursts)[self._burst_of]
-        self._views: Indices = np.array([entry.views for entry in self.entries])
+        self._burst_of = _run_numbers(bursts)  # by entry
+        self._class_of = _run_numbers(self.entries["label"])
+        self.labels = [labels[i] for i in self.entries["label"][_starts(self._class_of)].tolist()]
+        self.class_bursts: Indices = np.bincount(self._class_of[_starts(self._burst_of)])
+        self._views: Indices = self.entries["views"]
         self.row_entries = _spread(self._views)
         self.row_classes: Indices = self._class_of[self.row_entries]
 
@@ -54,14 +53,8 @@ class TrainingSet:
 
     def narrowed(self, width: int) -> "TrainingSet":
         """The same examples with only their first values, which take less memory."""
-
-        def read(numbers: Iterable[int]) -> Vectors:
-            wanted = list(numbers)
-            pieces = (wanted[at : at + _BATCH_ROWS] for at in range(0, len(wanted), _BATCH_ROWS))
-            return np.concatenate([self._read(piece)[:, :width].copy() for piece in pieces])
-
         narrowed = copy(self)
-        narrowed._read = read
+        narrowed._width = width
         return narrowed
 
     def batches(self) -> Iterator[Batch]:
@@ -97,13 +90,42 @@ class TrainingSet:
 
     def read(self, entries: Indices) -> Batch:
         views = self._views[entries]
-        rows = entries.repeat(views)
-        vectors = self._read(self.entries[entry].number for entry in entries)
+        rows, numbers = entries.repeat(views), self.entries["number"][entries].tolist()
+        filled = 0
+        for start in range(0, len(numbers), _BATCH_ROWS):
+            piece = self.reader(numbers[start : start + _BATCH_ROWS])[:, : self._width]
+            if not start:
+                vectors = np.empty((len(rows), piece.shape[1]), piece.dtype)
+            vectors[filled : (filled := filled + len(piece))] = piece
         return Batch(vectors, self._class_of[rows], self._burst_of[rows], _ranks(views))
 
 
-def _content(burst: list[Entry]) -> list[int]:
-    return [entry.checksum for entry in burst]
+def _content_order(table: NDArray[np.void], labels: list[str]) -> tuple[Indices, Indices]:
+    """The entries' order, and then a number for each one's burst.
+
+    Examples go by checksum, bursts by their least checksum and their sum, and classes by their
+    first burst.
+    """
+    order = np.lexsort((table["checksum"], table["burst"], table["label"]))
+    checksums, classes = table["checksum"][order], table["label"][order]
+    starts = np.union1d(_starts(classes), _starts(table["burst"][order]))
+    keys = np.array([checksums[starts], np.add.reduceat(checksums, starts)])
+    ranked = np.lexsort((*keys[::-1], classes[starts]))
+    firsts = keys.T[ranked[_starts(classes[starts])]].tolist()
+    class_ranks = np.argsort(sorted(range(len(labels)), key=lambda i: (firsts[i], labels[i])))
+    bursts = np.argsort(ranked).repeat(np.diff(starts, append=len(order)))
+    final = np.lexsort((bursts, class_ranks[classes]))
+    return order[final], bursts[final]
+
+
+def _starts(values: NDArray[Any]) -> Indices:
+    """[7, 7, 4, 4, 4] gives [0, 2]."""
+    return np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
+
+
+def _run_numbers(values: NDArray[Any]) -> Indices:
+    """[7, 7, 4, 4, 4] gives [0, 0, 1, 1, 1]."""
+    return _spread(np.diff(_starts(values), append=len(values)))
 
 
 def _spread(sizes: Any) -> Indices:

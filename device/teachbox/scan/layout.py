@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 LANES = 64  # rows in a tile
-BAND = 128 * LANES  # rows that are dealt to the lanes together; a tile's step must fit a byte
+BAND = 128 * LANES  # the most rows that are dealt to the lanes together; a step must fit a byte
 MAX_DISTANCE = 2**31 - 1  # the distance of a neighbour that does not exist
 DELETED = -1  # the class id of a row that no longer counts
 UNIT = 127  # byte steps in the length of a patch
@@ -45,15 +45,15 @@ def tiles_shape(rows: int, dimension: int) -> tuple[int, ...]:
 
 
 def pack(
-    codes: Iterable[NDArray[np.int8]], rows: int, dimension: int
+    codes: Iterable[NDArray[np.int8]], rows: int, dimension: int, band: int = BAND
 ) -> Iterator[NDArray[np.int8]]:
     """Turn that many rows, arriving in batches of any size, into tiles."""
     batches = iter(codes)
     waiting = np.empty((0, dimension), np.int8)
-    deepest, pairs, _, _ = tiles_shape(min(BAND, rows), dimension)
+    deepest, pairs, _, _ = tiles_shape(min(band, rows), dimension)
     by_row = np.zeros((LANES * deepest, 2 * pairs), np.int8)
-    for first in range(0, rows, BAND):
-        size, filled = min(BAND, rows - first), 0
+    for first in range(0, rows, band):
+        size, filled = min(band, rows - first), 0
         while filled < size:
             if not len(waiting):
                 waiting = next(batches)
@@ -76,31 +76,23 @@ class Block:
     class_ids: NDArray[np.int32]  # [row]: its class, or DELETED
     numbers: NDArray[np.int64]  # [row]: its example in the catalogue
     names: NDArray[np.bytes_]  # [row, 2]: that example's id and take
+    views: NDArray[np.uint16]  # [row, 2]: which of that example's vectors it is, and of how many
+    band: int = BAND  # rows; a divisor of BAND. A scan of some classes reads or skips a band whole
 
 
 class ScanResult(NamedTuple):
-    """What one scan finds."""
+    """What one scan finds, of the classes that it was asked for."""
 
     distances: NDArray[np.int32]  # [class, segment, k]: squared, ascending; MAX_DISTANCE pads
     rows: NDArray[np.int32]  # [class, segment]: the nearest row, counted through the blocks
     blocks: Sequence[Block]
+    classes: int  # how many there are, asked for or not
 
-    def gather(
-        self, column: str, rows: NDArray[np.int32], part: slice | None = None
-    ) -> NDArray[Any]:
-        """One of Block's arrays at these rows; of each, only a part if one is given."""
-
-        def read(block: Block, rows: "NDArray[np.int32]") -> "NDArray[Any]":  # quoted for speed
-            array: NDArray[Any] = getattr(block, column)
-            if part:  # `take` would copy all of the array's part
-                return array[np.minimum(rows, len(array) - 1), part]
-            return array.take(rows, axis=0, mode="clip")
-
-        gathered = read(self.blocks[0], rows)
+    def gather(self, column: str, rows: NDArray[np.int32]) -> NDArray[Any]:
+        """One of Block's arrays at these rows."""
+        gathered: NDArray[Any] = getattr(self.blocks[0], column).take(rows, axis=0, mode="clip")
         for earlier, block in pairwise(self.blocks):
             rows = rows - len(earlier.class_ids)
             if (later := rows >= 0).any():
-                values = read(block, rows[later])
-                gathered = gathered.astype(np.result_type(gathered, values), copy=False)
-                gathered[later] = values
+                gathered[later] = getattr(block, column).take(rows[later], axis=0, mode="clip")
         return gathered

@@ -1,11 +1,11 @@
 """One unchanging view of the examples, for fitting and evaluating."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from teachbox.core.arrays import Vectors
-from teachbox.core.model_identity import ModelIdentity
+from teachbox.errors import PurgedError
 from teachbox.store.clock import latest_change
 from teachbox.store.codec import Codec
 from teachbox.store.database import Database
@@ -26,10 +26,10 @@ _ENTRY = ", ".join(Entry._fields)
 
 
 class Snapshot:
-    def __init__(self, database: Database, db: sqlite3.Connection, model: ModelIdentity) -> None:
+    def __init__(self, database: Database, db: sqlite3.Connection, codec: Codec) -> None:
         self._database = database
         self._db = db
-        self._codec = Codec(model)
+        self._codec = codec
         self.change = latest_change(db)
 
     @property
@@ -69,16 +69,14 @@ class Snapshot:
         """Every view of these examples, in order."""
         return self._codec.decode(b"".join(map(self._codes, numbers)))
 
-    def copy_vectors(self, numbers: Iterable[int]) -> Callable[[Iterable[int]], Vectors]:
-        """`vectors` from a copy in memory, for long work: an open snapshot holds up a purge."""
-        codes = {number: self._codes(number) for number in numbers}
-        return lambda wanted: self._codec.decode(b"".join(codes[int(each)] for each in wanted))
-
     def _codes(self, number: int) -> bytes:
         row = self._db.execute(
-            "SELECT codes, checksum FROM vectors JOIN examples USING (number) WHERE number = ?",
+            "SELECT take IS NULL, codes, checksum FROM examples LEFT JOIN vectors USING (number)"
+            " WHERE number = ?",
             [int(number)],
         ).fetchone()
-        codes, checksum = row or (None, 0)
+        purged, codes, checksum = row or (False, None, 0)
+        if purged:
+            raise PurgedError(f"The store {self._database.folder} was purged meanwhile; try again.")
         self._database.check_codes(codes, checksum)
         return bytes(codes or b"")

@@ -23,6 +23,7 @@ from teachbox.store.settings import read_setting, write_setting
 from teachbox.store.upgrade import format1_background
 
 if TYPE_CHECKING:
+    from teachbox.core.arrays import Vectors
     from teachbox.store.codec import Codec
     from teachbox.store.snapshot import Snapshot
 
@@ -131,7 +132,12 @@ class Store:
 
         with self.database.reading() as db:
             latest_change(db)  # fixes the view, so that the model is no older than its examples
-            yield Snapshot(self.database, db, self.model)
+            yield Snapshot(self.database, db, self.codec)
+
+    def vectors(self, numbers: Iterable[int]) -> "Vectors":
+        """Every view of these examples. Long work reads so, as a snapshot holds up a purge."""
+        with self.snapshot() as snapshot:
+            return snapshot.vectors(numbers)
 
     def classes(self) -> dict[str, int]:
         """Examples per class, oldest class first."""

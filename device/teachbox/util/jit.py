@@ -1,12 +1,9 @@
 """Compiling a kernel. Importing this loads numba, which takes time and memory."""
 
-import ctypes
-import mmap
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -36,18 +33,6 @@ def compiled(function: _Function) -> _Function:
     with suppress(OSError, RuntimeError):
         _cache_outside_package(kernel)
     return cast(_Function, kernel)
-
-
-@cache
-def unload_compiler() -> None:
-    """LLVM's own code is a quarter of the process. Linux maps it in again if it is ever needed."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            for line in Path("/proc/self/maps").read_bytes().splitlines():
-                if line.endswith(b"libllvmlite.so") and b" r-xp " in line:
-                    start, end = (int(address, 16) for address in line.split()[0].split(b"-"))
-                    area = ctypes.c_void_p(start), ctypes.c_size_t(end - start)
-                    ctypes.CDLL(None).madvise(*area, mmap.MADV_DONTNEED)
 
 
 def _cache_outside_package(kernel: Any) -> None:

@@ -32,9 +32,9 @@ class ClassStats:
         # How similar to the nearest other observation each usually is.
         self.usual_similarity = float(np.median(others)) if len(others) else None
 
-    def residuals(self) -> Vectors:
+    def residuals(self, rows: slice) -> Vectors:
         """Rows whose scatter is that of the class."""
-        residuals: Vectors = (self._rows - self.mean) * np.sqrt(self.weights)[:, None]
+        residuals: Vectors = (self._rows[rows] - self.mean) * np.sqrt(self.weights[rows])[:, None]
         return residuals
 
     def group_residuals(self, step: int) -> Vectors:

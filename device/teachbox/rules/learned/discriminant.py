@@ -17,7 +17,8 @@ from teachbox.rules.learned.leave_one_out import leave_one_out
 from teachbox.rules.learned.normalise import Features
 from teachbox.rules.learned.whitening import fit_whitening, squared_lengths, whiten
 from teachbox.rules.training_set import Batch, Indices, TrainingSet
-from teachbox.scan.layout import ScanResult, levels
+from teachbox.scan.centroids import Centroids
+from teachbox.scan.layout import ScanResult, levels, to_bytes
 
 _SAMPLE_VALUES = 4_000_000
 _CLASS_ROWS = 512  # enough to know a class's mean
@@ -32,7 +33,7 @@ class Discriminant(Rule):
     are its bias, then the same description.
     """
 
-    version = 8
+    version = 9
 
     def __init__(self, params: RuleParams, fitted: Arrays) -> None:
         self._params = params
@@ -79,7 +80,7 @@ class Discriminant(Rule):
         }
 
     def class_stats(self, training_set: TrainingSet) -> Vectors:
-        class_stats = []
+        class_stats, training_set = [], training_set.narrowed(self._dimension)
         for own in _runs(training_set.row_classes):
             step = -(-(own.stop - own.start) // _CLASS_ROWS)
             batch = training_set.read(np.unique(training_set.row_entries[own])[::step])
@@ -110,10 +111,21 @@ class Discriminant(Rule):
         out_of_class |= ~out_of_class.any(axis=0)
         advantage = (advantages * out_of_class).sum(axis=0) / out_of_class.sum(axis=0)
         terms = class_stats[:, self._dimension :].copy()
-        error = self._scale**2 * self._fitted["within_variance"] / terms[:, 0]
-        expected = self._scale**2 * self._fitted["between_variance"] + error
-        terms[:, 0] = advantage - error - _NORM_SHRINKAGE * error / expected * (lengths - expected)
+        terms[:, 0] = advantage + self._mean_biases(lengths, terms[:, 0])
         return terms
+
+    def centroids(self, class_stats: Vectors) -> Centroids | None:
+        """Rows are drawn so far towards their class's mean that it all but ranks the classes."""
+        means = self._whitened(class_stats[:, : self._dimension])
+        biases = self._mean_biases(squared_lengths(means), class_stats[:, self._dimension])
+        return Centroids(to_bytes(means, levels(self._dimension)), biases.astype(np.float32))
+
+    def _mean_biases(self, lengths: Floats, observations: Floats) -> Floats:
+        """What makes squared distances to means fair. `lengths` are the means' own, squared."""
+        error = self._scale**2 * self._fitted["within_variance"] / observations
+        expected = self._scale**2 * self._fitted["between_variance"] + error
+        biases: Floats = -error - _NORM_SHRINKAGE * error / expected * (lengths - expected)
+        return biases
 
     @abstractmethod
     def _aux_codes(self, rows: Vectors, vectors: Vector | Vectors, means: Vectors) -> Vectors:

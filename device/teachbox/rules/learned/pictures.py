@@ -20,6 +20,7 @@ from teachbox.rules.learned.area import area_of, box_around_peak
 from teachbox.rules.learned.class_stats import ClassStats
 from teachbox.rules.learned.combiner import all_scores, load_combiner
 from teachbox.rules.learned.discriminant import Discriminant
+from teachbox.rules.learned.row_cache import RowCache
 from teachbox.rules.training_set import Indices
 from teachbox.scan.layout import UNIT, ScanResult, to_bytes
 
@@ -45,7 +46,10 @@ class Evidence(NamedTuple):
 
 
 class Pictures(Discriminant):
-    """Aux codes are the global embedding, then each grid. Class terms are as in `_describe`."""
+    """Aux codes are the global embedding, and a query's go on with each grid.
+
+    Class terms are as in `_describe`. Examples' grids stay in the catalogue until they are needed.
+    """
 
     def __init__(self, params: RuleParams, fitted: Arrays) -> None:
         super().__init__(params, fitted)
@@ -54,6 +58,13 @@ class Pictures(Discriminant):
             count = (params.dimension - self._features.cells_start) // cells.depth
             rows = max(n for n in range(1, math.isqrt(count) + 1) if count % n == 0)
             self.grids.insert(0, Grid(cells.depth + 1, rows, count // rows))
+        self._examples = RowCache(params.read, lambda rows: to_bytes(self._grid_codes(rows), UNIT))
+
+    def encode_query(self, vectors: Vector | Vectors) -> Encoded:
+        codes, embedding = super().encode_query(vectors)
+        if vectors.ndim > 1:  # for calibration, which takes the width of a row's aux codes from it
+            return Encoded(codes, embedding)
+        return Encoded(codes, np.concatenate([embedding, self._grid_codes(vectors)]))
 
     def score(self, query: Encoded, found: ScanResult, terms: Vectors) -> Scores:
         combiner, grids = load_combiner(self._params.tuning.combiner, len(self.grids))
@@ -71,8 +82,8 @@ class Pictures(Discriminant):
         candidates = np.argsort(-log_odds, kind="stable")[:CANDIDATES]
         polled = found.rows[candidates, :: -(-found.rows.shape[1] // _POLLED)]
         codes, start = to_bytes(query.aux_codes, UNIT), self._features.cells_start
-        embeddings = found.gather("aux_codes", polled, slice(start)).reshape(*polled.shape, start)
-        store = len(terms), self._within, self._between, self._temperature
+        embeddings = found.gather("aux_codes", polled)
+        store = found.classes, self._within, self._between, self._temperature
         whole, rows = whole_evidence.whole_evidence(
             codes[:start],
             embeddings,
@@ -82,10 +93,11 @@ class Pictures(Discriminant):
             terms[candidates].reshape(len(candidates), 4),
             whole_evidence.StoreFigures(*map(float, store)),
         )
-        values, matches, aux_codes = [whole], [], found.gather("aux_codes", rows)
+        values, matches, codes, start = [whole], [], codes[start:], 0
+        theirs = self._examples.gather(found, rows.ravel()) if grids else codes
         for grid in self.grids[:grids]:
             part, shape = slice(start, start := start + grid.size), (grid.depth, grid.patches)
-            examples = np.ascontiguousarray(aux_codes[..., part]).reshape(*rows.shape, *shape)
+            examples = np.ascontiguousarray(theirs[:, part]).reshape(*rows.shape, *shape)
             own, salience, nearest = patch_evidence.patch_evidence(
                 codes[part].reshape(shape), examples, grid.columns
             )
@@ -94,19 +106,19 @@ class Pictures(Discriminant):
         return Evidence(log_odds, candidates, rows, np.concatenate(values, axis=1), matches)
 
     def _aux_codes(self, rows: Vectors, vectors: Vector | Vectors, means: Vectors) -> Vectors:
+        return self._embedding_codes(rows)
+
+    def _grid_codes(self, vectors: Vector | Vectors) -> Vectors:
         dimension = self._params.dimension
-        patches = vectors[..., dimension : self._params.model.dimension]
-        parts = [self._embedding_codes(rows), UNIT * patches]
+        parts = [vectors[..., dimension : self._params.model.dimension]]
         if cells := self._params.tuning.cells:
             # One more, constant coordinate lets a unit vector keep what a cell's length says.
             given = vectors[..., self._features.cells_start : dimension]
             given = given.reshape(*given.shape[:-1], -1, cells.depth)
             lifted = np.empty((*given.shape[:-1], cells.depth + 1), np.float32)
             lifted[..., :-1], lifted[..., -1] = given, _CELL_OFFSET * cells.noise**0.5
-            parts.insert(
-                1, UNIT * unit_length(lifted).swapaxes(-1, -2).reshape(*rows.shape[:-1], -1)
-            )
-        return np.concatenate(parts, axis=-1)
+            parts.insert(0, unit_length(lifted).swapaxes(-1, -2).reshape(*vectors.shape[:-1], -1))
+        return UNIT * np.concatenate(parts, axis=-1)
 
     def _describe(self, stats: ClassStats) -> tuple[float, ...]:
         return stats.count, stats.usual_similarity or 0.0, float(stats.mean @ stats.mean)

@@ -3,7 +3,7 @@
 Only the strongest directions are shrunk, so a query costs two thin products, not a d × d one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -15,18 +15,18 @@ _RANK = 192
 _SHRINKAGE = 5.0  # times the mean variance, added to every direction
 _PRIOR_WITHIN_SHARE = 0.2  # of the variance between classes, assumed within them as well
 _NO_SPREAD = 1e-12
+_PIECE_ROWS = 256
 
 
 def fit_whitening(stats: Sequence[ClassStats]) -> Arrays:
     means = np.array([each.mean for each in stats])
     centre = means.mean(axis=0)
-    rows = np.concatenate([each.residuals() for each in stats])
-    reduced = _randomized_range_finder(rows)
+    reduced = _randomized_range_finder(stats)
     variances, mixtures = np.linalg.eigh((reduced @ reduced.T).astype(np.float64))
     strong = np.flatnonzero(variances > 1e-5 * variances[-1] + _NO_SPREAD)[-_RANK:]
     axes = (mixtures[:, strong] / np.sqrt(variances[strong])).T.astype(np.float32) @ reduced
     prior = _PRIOR_WITHIN_SHARE * squared_lengths(means - centre).sum()
-    total = float(squared_lengths(rows).sum() + prior)
+    total = float(sum(squared_lengths(rows).sum() for rows in _residuals(stats)) + prior)
     left_alone = variances[:-_RANK].max(initial=0)  # no stronger direction may end up weaker
     ridge = max(_SHRINKAGE * total / len(centre), left_alone)
     attenuation = (1 - np.sqrt(ridge / (variances[strong] + ridge))).astype(np.float32)
@@ -44,12 +44,37 @@ def squared_lengths(rows: Floats) -> Floats:
     return squares
 
 
-def _randomized_range_finder(rows: Vectors) -> Vectors:
-    """A few rows with nearly the same leading scatter, by seeded subspace iteration."""
+def _randomized_range_finder(stats: Sequence[ClassStats]) -> Vectors:
+    """A few rows with nearly the residuals' leading scatter, by seeded subspace iteration.
+
+    With R the residuals and Y = R Bᵀ, a step is B ← (YᵀY)^−½ YᵀR. Both products are sums over the
+    rows, so R is never held whole.
+    """
     width = 2 * _RANK
-    if len(rows) <= width:
-        return rows
-    reduced = np.random.default_rng(0).standard_normal((width, rows.shape[1]), np.float32)
+    if sum(len(each.weights) for each in stats) <= width:
+        return np.concatenate(list(_residuals(stats)))
+    reduced = np.random.default_rng(0).standard_normal((width, len(stats[0].mean)), np.float32)
     for _ in range(2):
-        reduced = np.linalg.qr(rows @ reduced.T)[0].T @ rows
+        gram, mixed = np.zeros((len(reduced), len(reduced))), np.zeros_like(reduced)
+        for rows in _residuals(stats):
+            mixtures = reduced @ rows.T
+            mixed += mixtures @ rows
+            wide = mixtures.astype(np.float64)
+            gram += wide @ wide.T
+        values, vectors = np.linalg.eigh(gram)
+        scales = np.where(values > 1e-10 * values[-1], values.clip(1e-60) ** -0.5, 0)
+        reduced = (vectors * scales).T.astype(np.float32) @ mixed
     return reduced
+
+
+def _residuals(stats: Sequence[ClassStats]) -> Iterator[Vectors]:
+    """In pieces that are small, yet large enough for quick products."""
+    waiting: list[Vectors] = []
+    for each in stats:
+        for start in range(0, len(each.weights), _PIECE_ROWS):
+            waiting.append(each.residuals(slice(start, start + _PIECE_ROWS)))
+            if sum(map(len, waiting)) >= _PIECE_ROWS:
+                yield np.concatenate(waiting)
+                waiting = []
+    if waiting:
+        yield np.concatenate(waiting)
