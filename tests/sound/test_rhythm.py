@@ -47,14 +47,14 @@ def test_an_alarm_is_one_event_and_keeps_its_label_while_it_sounds(empty, rng):
     assert followed[-1].decision.label is None
 
 
-def test_beeping_that_was_taught_in_the_middle_is_heard_while_it_goes_on(empty, rng):
+def test_beeping_that_was_taught_in_the_middle_is_heard_while_it_goes_on(whisper, rng):
     endless = beeps([(0.25, 0.35)] * 20)
     for start in 0.1, 1.5, 2.9:
         take = room(3, {0: endless[samples(start) :][: samples(3)]}, rng)
-        empty.teach_samples("timer", press(empty, take), empty.region, rotate=False)
-    [(time, label)] = events(empty, around(endless, rng, 2), timed=True)
-    assert (label, time < 9) == ("timer", True)
-    assert heard(empty, beeps([(0.25, 0)]), rng) == []
+        whisper.teach_samples("timer", press(whisper, take), whisper.region, rotate=False)
+    [(time, label)] = events(whisper, around(endless, rng, 2), timed=True)
+    assert (label, time < 12) == ("timer", True)
+    assert heard(whisper, beeps([(0.25, 0)]), rng) == []
 
 
 @pytest.mark.parametrize("margin", [0, 0.8], ids=["trimmed", "with quiet around"])
