@@ -120,6 +120,11 @@ class Watcher:
         return hold.label if (hold := self.current_hold) else None
 
     @property
+    def stood_in_for(self) -> bool:
+        """Whether frames from elsewhere are holding off its own source."""
+        return time.monotonic() - self._stood_in < _STAND_IN_SECONDS
+
+    @property
     def to_undo(self) -> str | None:
         """In words, what `undo` would take back."""
         return hold.edit.summary if (hold := self.current_hold) else self.class_list.to_undo
@@ -251,13 +256,14 @@ class Watcher:
     def stand_in(self, frame: Frame) -> None:
         """Process a frame from elsewhere, such as a phone. The watcher's own source stands by."""
         with self._processing:
-            taking_over = time.monotonic() - self._stood_in >= _STAND_IN_SECONDS
+            if taking_over := not self.stood_in_for:
+                self.end_hold()  # a take is of one camera
             self._stood_in, self.upcoming = time.monotonic(), None
             self._process(replace(frame, continues=False) if taking_over else frame, live=True)
 
     def preview(self, frame: Frame) -> None:
         """Show a frame that the model has no time for yet."""
-        if time.monotonic() - self._stood_in >= _STAND_IN_SECONDS:
+        if not self.stood_in_for:
             self.upcoming = frame
 
     def judge(self, frame: Frame) -> Verdict:
@@ -273,7 +279,7 @@ class Watcher:
             self.judge(arrival)
             return
         with self._processing:
-            if time.monotonic() - self._stood_in < _STAND_IN_SECONDS:
+            if self.stood_in_for:
                 return
             if self._stood_in > -math.inf:
                 self._stood_in, self._run = -math.inf, None
