@@ -69,6 +69,8 @@ class Prediction:
     nearest: Sequence[Neighbour] = ()  # those of `best` first
     familiarity: float = 1.0  # below 0 is unknown; about 1 is usual for a taught thing
     area: Area | None = None  # where `label` was seen; None for unknown, and without patches
+    # How much each patch of the region spoke for `best`, as [row, column], on no fixed scale.
+    salience: "Vectors | None" = field(default=None, repr=False, compare=False)
     # If `best` is an inspected class:
     flaw: float | None = None  # 1 or more is faulty, and `area` is then the worst spot
     flaw_map: FlawMap | None = field(default=None, repr=False, compare=False)

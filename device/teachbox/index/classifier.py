@@ -58,7 +58,7 @@ class Classifier:
             only = self.centroids.nearest(codes, SHORTLIST)
             labels, terms = [labels[i] for i in only.tolist()], terms[only]
         found = scan(self.blocks, codes, self.bounds, len(self.labels), k, only=only, parallel=True)
-        scores, familiarity, area, nearest_rows = self.rule.score(query, found, terms)
+        scores, familiarity, area, nearest_rows, salience = self.rule.score(query, found, terms)
         best = best_class(scores, labels, vector)
         label = labels[best]
         return Prediction(
@@ -69,6 +69,7 @@ class Classifier:
             nearest=_nearest(found, labels, nearest_rows, best, scores),
             familiarity=float(familiarity),
             area=area.within(region) if area and familiarity >= 0 else None,
+            salience=salience,
         )
 
     @cached_property

@@ -64,6 +64,7 @@ class Scores(NamedTuple):
     nearest_rows: Mapping[
         int, NDArray[np.int32]
     ] = {}  # by class, if patches and not the scan chose
+    salience: Vectors | None = None  # as in Prediction
 
 
 class Rule(Protocol):

@@ -124,11 +124,12 @@ class Pictures(Discriminant):
         return stats.count, stats.usual_similarity or 0.0, float(stats.mean @ stats.mean)
 
 
-def _locate(evidence: Evidence, best: int) -> tuple[Area, dict[int, NDArray[np.int32]]]:
+def _locate(evidence: Evidence, best: int) -> tuple[Area, dict[int, NDArray[np.int32]], Vectors]:
     """Where the best class stands out, and each candidate's nearest row for each patch there."""
     grid, salience, nearest = max(evidence.matches, key=lambda match: match.grid.patches)
-    left, top, right, bottom = box = box_around_peak(salience[best].reshape(grid[1:]))
+    own = salience[best].reshape(grid[1:])
+    left, top, right, bottom = box = box_around_peak(own)
     inside = nearest.reshape(-1, grid.rows, grid.columns)[:, top:bottom, left:right]
     rows = evidence.rows[np.arange(len(inside))[:, None], inside.reshape(len(inside), -1)]
     area = area_of(box, grid.rows, grid.columns)
-    return area, dict(zip(evidence.candidates.tolist(), rows, strict=True))
+    return area, dict(zip(evidence.candidates.tolist(), rows, strict=True)), own
