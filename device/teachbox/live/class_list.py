@@ -1,9 +1,10 @@
 """The classes that a watcher offers, and the names by which keys and buttons know them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from teachbox.core.labels import check_label, normal_label, unnamed_label
 from teachbox.store import Store
+from teachbox.store.journal import UNDO_DEPTH
 from teachbox.store.slots import ADDED, NAMED
 
 KEYS = range(1, 10)
@@ -18,6 +19,8 @@ class ClassList:
         self._named_background = background
         self._seen: tuple[object, ...] = ()
         self._slots: dict[str, str] = {}
+        self._deals: dict[int, dict[str, int]] = {}
+        self.own_keys: dict[str, int] = {}  # the one to show for a class, which may have several
         self.classes: dict[str, int] = {}  # with those that are named or added but still empty
         self.background: frozenset[str] = frozenset()
         self.to_undo: str | None = None  # in words
@@ -40,7 +43,8 @@ class ClassList:
         # A class that one of these is merged into must not fall silent.
         silenced = [store.bindings.follow(name, merges=False) for name in self._named_background]
         self._slots = store.bindings.all()
-        self.classes = dict.fromkeys(offered, 0) | store.classes() | self._empty_added_classes()
+        classes = dict.fromkeys(offered, 0) | store.classes() | self._empty_added_classes()
+        self.own_keys, self.classes = self._keys_for(classes), classes
         marked = (
             label for label, kind in store.kinds(self.classes).items() if kind == "background"
         )
@@ -70,16 +74,9 @@ class ClassList:
             self._store.add_class(label, f"key:{free[0]}" if needs_key else None)
 
     def keys(self) -> dict[int, str]:
-        """Named classes come first; a key then keeps its class, and free keys take the rest."""
-        named = dict(zip(KEYS, dict.fromkeys(map(self.follow, self._named)), strict=False))
-        keys = {
-            key: label
-            for key in KEYS
-            if (label := self._slots.get(f"key:{key}")) and label not in named.values()
-        } | named
-        free_keys = (key for key in KEYS if key not in keys)
-        keyless = (label for label in self.classes if label not in keys.values())
-        return dict(sorted((keys | dict(zip(free_keys, keyless, strict=False))).items()))
+        """Named classes come first; a key then keeps its class, and free keys take new ones."""
+        dealt = {key: label for label, key in self.own_keys.items()}
+        return dict(sorted((dealt | self._bound_keys()).items()))
 
     def claim_key(self, key: int) -> str:
         """The key's class, which is a new one if it had none."""
@@ -88,6 +85,42 @@ class ClassList:
             self._store.bindings.bind(f"key:{key}", label)
             self._slots = self._slots | {f"key:{key}": label}
         return label
+
+    def _bound_keys(self) -> dict[int, str]:
+        named = dict(zip(KEYS, dict.fromkeys(map(self.follow, self._named)), strict=False))
+        return {
+            key: label
+            for key in KEYS
+            if (label := self._slots.get(f"key:{key}")) and label not in named.values()
+        } | named
+
+    def _keys_for(self, classes: Collection[str]) -> dict[str, int]:
+        """Each deal is remembered, so that an undo brings back the keys as they were."""
+        bound = self._bound_keys()
+        situation = hash((frozenset(classes), frozenset(bound.items())))
+        self._deals[situation] = self._deals.pop(situation, {}) or self._deal(classes, bound)
+        if len(self._deals) > UNDO_DEPTH:
+            del self._deals[next(iter(self._deals))]
+        return self._deals[situation]
+
+    def _deal(self, classes: Collection[str], bound: dict[int, str]) -> dict[str, int]:
+        """No class's key changes because another class has come or gone."""
+        before = self.own_keys
+        own = {
+            label: key
+            for label, key in before.items()
+            if label in classes and bound.get(key, label) == label
+        }
+        for key, label in sorted(bound.items()):
+            if label in classes:
+                own.setdefault(label, key)
+        offered = dict.fromkeys(
+            [*before.values(), *KEYS]
+        )  # a renamed class finds its old one first
+        free = (key for key in offered if key not in bound and key not in own.values())
+        passed_over = self.classes.keys() - before.keys()
+        waiting = (label for label in classes if label not in own and label not in passed_over)
+        return own | dict(zip(waiting, free, strict=False))
 
     def _empty_added_classes(self) -> dict[str, int]:
         added = (label for slot, label in self._slots.items() if slot.startswith(ADDED))

@@ -102,7 +102,7 @@ class WatcherView:
     def _bars(self, reading: events.Reading | None) -> Table:
         watcher, classes = self.watcher, self.watcher.classes
         scores = reading.prediction.scores if reading and reading.prediction else {}
-        keys = {label: str(key) for key, label in reversed(watcher.class_list.keys().items())}
+        keys = {label: str(key) for label, key in watcher.class_list.own_keys.items()}
         keyed = sorted((label for label in classes if label in keys), key=keys.__getitem__)
         others = sorted(classes.keys() - keys.keys(), key=lambda label: -scores.get(label, 0.0))
         table = Table.grid(padding=(0, 2))
