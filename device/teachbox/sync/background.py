@@ -12,7 +12,7 @@ from typing import Self
 from teachbox.errors import StoreError, TeachboxError
 from teachbox.store import Store
 from teachbox.store.merge import finish_merge
-from teachbox.sync.opening import is_link, known_remotes, open_remote
+from teachbox.sync.opening import is_link, is_missing_folder, known_remotes, open_remote
 from teachbox.sync.peer.server import lately_called
 from teachbox.sync.remote import Remote, SyncCounts
 from teachbox.sync.settings import SyncSettings
@@ -32,6 +32,7 @@ class _Worker:
     stop: threading.Event = field(default_factory=threading.Event)
     thread: threading.Thread = field(init=False)
     trouble: str | None = None  # None until its first sync ends; then empty if all is well
+    doubt: str = ""  # about a sync that went well
 
 
 class Syncer:
@@ -104,14 +105,14 @@ class Syncer:
         with closing(remote):
             while not worker.stop.is_set():
                 sequence = self._sequence()
-                if self._sync(remote, worker):
+                if self._sync(remote, worker, is_new=is_missing_folder(spec)):
                     failures = 0
                     self._idle(worker, interval, sequence)
                 else:
                     failures += 1
                     worker.stop.wait(back_off(failures, longest))
 
-    def _sync(self, remote: Remote, worker: _Worker) -> bool:
+    def _sync(self, remote: Remote, worker: _Worker, *, is_new: bool) -> bool:
         counts = SyncCounts()
         try:
             sync_once(self._store, remote, counts)
@@ -120,6 +121,11 @@ class Syncer:
             trouble = str(error) if expected else f"Sync with {remote.name} failed unexpectedly."
             self._report(worker, trouble, counts, None if expected else error)
             return False
+        if counts.received:
+            worker.doubt = ""
+        elif is_new and not worker.doubt:  # a mistyped folder is made like any other
+            worker.doubt = f"The folder {remote.name} is new. If it should not be, check its name."
+            logger.warning("%s", worker.doubt)
         self._report(worker, next(iter(counts.problems), ""), counts)
         return True
 
@@ -151,6 +157,8 @@ class Syncer:
         status: Status = "serving" if self._serving else "off"
         if troubles:
             status = "failed" if detail else "syncing" if None in troubles else "synced"
+        if status == "synced":
+            detail = next(filter(None, (worker.doubt for worker in self._workers.values())), "")
         received, sent = self.state.received + counts.received, self.state.sent + counts.sent
         if (state := SyncState(status, detail, received, sent)) != self.state:
             self.state = state

@@ -1,6 +1,6 @@
 """From what a user calls a remote to the remote itself."""
 
-from os.path import expanduser
+from os.path import exists, expanduser
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -24,11 +24,11 @@ def open_remote(spec: str, settings: SyncSettings) -> Remote:
         from teachbox.sync.storage.s3 import Bucket
 
         return StorageRemote(Bucket(spec, settings.endpoint), settings)
-    if "://" in spec or "\0" in spec or not spec.strip():  # not echoed: it may hold a password
+    if not _is_folder(spec):  # not echoed: it may hold a password
         raise SyncError(f"A remote is a folder, s3://bucket/prefix or a {SCHEME} pairing link.")
     from teachbox.sync.storage.folder import Folder
 
-    return StorageRemote(Folder(Path(expanduser(spec))), settings)  # noqa: PTH111 (pathlib's can raise)
+    return StorageRemote(Folder(_path(spec)), settings)
 
 
 def known_remotes(store: Store, settings: SyncSettings) -> set[tuple[str, SyncSettings]]:
@@ -41,3 +41,15 @@ def known_remotes(store: Store, settings: SyncSettings) -> set[tuple[str, SyncSe
 
 def is_link(spec: str) -> bool:
     return spec.strip().startswith(SCHEME)
+
+
+def is_missing_folder(spec: str) -> bool:
+    return _is_folder(spec) and not exists(_path(spec))  # noqa: PTH110 (pathlib's can raise)
+
+
+def _is_folder(spec: str) -> bool:
+    return bool(spec.strip()) and not ("://" in spec or "\0" in spec or is_link(spec))
+
+
+def _path(spec: str) -> Path:
+    return Path(expanduser(spec))  # noqa: PTH111 (pathlib's can raise)
