@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from typing import Self
 
+from teachbox.core.prediction import is_faulty
 from teachbox.errors import StoreError
 from teachbox.live.backlog import Backlog
 from teachbox.live.events import Event, Purged, Sighting
@@ -77,6 +78,8 @@ class HistoryWriter(ExitStack):
     def _entry(self, sighting: Sighting) -> NewEntry:
         fields = dict(sighting.answer)
         label, best = (self._class_id(fields.pop(name)) for name in ("label", "best"))
+        if is_faulty(fields["flaw"]):  # filed under its class, though it was given no label
+            label, fields["label"] = best, None
         series = Series(self._watcher.name, sighting.event_type, label, best)
         return NewEntry(int(sighting.id, 16), series, fields, self._media(sighting))
 
