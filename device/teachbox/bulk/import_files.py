@@ -1,6 +1,6 @@
 """Teaching many files, of which some may be unreadable."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from teachbox.store import Burst
 from teachbox.util.parallel import in_parallel
 
 FILES_PER_TAKE = 1000  # bounds memory, and how long other writers wait
+TEACH_SEVERAL = "teach several classes"
 
 
 @dataclass
@@ -36,16 +37,19 @@ def import_files(
     on_file: Callable[[File, InputError | None], None] = lambda file, error: None,
 ) -> dict[str, ImportCounts]:
     """Teach each label its files, passing over bad ones, and give it `kind`. All is one edit."""
-    summary = "teach several classes" if len(files) != 1 else f'teach "{check_label(*files)}"'
     region, counts = box.region, {}
     if kind == "inspected":
         require_support(box.extractor)
-    with box.store.one_edit(summary):
+    with box.store.one_edit(summary_of(files)):
         for label, its_files in files.items():
             counts[label] = _import_class(box, label, its_files, region, rotate, on_file)
             if kind and box.store.count_bursts(label, up_to=1):
                 box.set_kind(label, kind)
     return counts
+
+
+def summary_of(labels: Collection[str]) -> str:
+    return TEACH_SEVERAL if len(labels) != 1 else f'teach "{check_label(*labels)}"'
 
 
 def _import_class(

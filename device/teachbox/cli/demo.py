@@ -81,7 +81,7 @@ def _serve(open_box: Callable[[], "Box"], material: "Material", config: Config) 
             teach(box, material, label, rng)
         watcher = Watcher("demo", box, classes=material.LABELS)
         runner = Runner([SourceLoop(DemoSource(material.stream(rng)), [watcher])])
-        attach_to_runner(runner, config, stack)
+        attach_to_runner(runner, config, stack, demo=True)
         run_and_report(
             stack.enter_context(runner), keyboard=sys.stdin.isatty() and sys.stdout.isatty()
         )

@@ -30,4 +30,5 @@ def command(options: Options, wanted: str | None) -> None:
         if wanted == "sync":
             click.echo(pairing_link(settings, credentials, options.watcher.name))
         else:
-            click.echo(invitation(Site(public_address(settings), credentials.token()).link))
+            site = Site(public_address(settings), credentials.token())
+            click.echo(invitation(site.link, settings))

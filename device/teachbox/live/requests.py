@@ -23,7 +23,8 @@ class Hold:
         self.recording = recording
         self.saved: Future[Take | None] = Future()  # None if cancelled; may hold a TeachboxError
         self.saved.set_running_or_notify_cancel()  # a waiter that gives up can't cancel the take
-        self.cancelled = False
+        self.needs_release = False  # if so, it is dropped when `keep_for` runs out
+        self._cancelled = False
         self._began = time.monotonic()
         self._limit = self._began + MAX_TAKE_SECONDS
         self._deadline = self._limit
@@ -33,6 +34,12 @@ class Hold:
     @property
     def over(self) -> bool:
         return time.monotonic() >= self._deadline
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled or (
+            self.needs_release and self.over and self._deadline < self._limit
+        )
 
     @property
     def edit(self) -> Edit:
@@ -50,10 +57,11 @@ class Hold:
 
     def release(self) -> None:
         """End with the next frame, so that even a tap teaches something."""
+        self._cancelled = self.cancelled
         self._deadline = self._limit = min(time.monotonic(), self._deadline)
 
     def cancel(self) -> None:
-        self.cancelled = True
+        self._cancelled = True
         self.release()
 
 

@@ -59,6 +59,7 @@ class Teacher:
             if hold:
                 if cancel:
                     hold.cancel()
+                hold.release()
                 self._writer.submit(self._conclude, hold)
         return hold
 

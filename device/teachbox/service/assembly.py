@@ -139,7 +139,10 @@ def _open_source(
         return DeferredSource(redact(spec) if spec else watcher.name, opener)
 
 
-def attach_to_runner(runner: Runner, config: Config, stack: ExitStack) -> None:
+def attach_to_runner(
+    runner: Runner, config: Config, stack: ExitStack, *, demo: bool = False
+) -> None:
+    """A `demo`'s token ends with it, and `teachbox link` can't find it."""
     watchers, histories = runner.watchers, {}
     if config.history:
         stores = {watcher.box.store.folder.resolve() for watcher in watchers.values()}
@@ -159,8 +162,10 @@ def attach_to_runner(runner: Runner, config: Config, stack: ExitStack) -> None:
         from teachbox.web.login_link import invitation
         from teachbox.web.server import serve
 
-        site = stack.enter_context(serve(runner, config.web, config.data_folder, histories))
-        if sys.stderr.isatty():
-            click.echo(invitation(site.link), err=True)
+        site = stack.enter_context(
+            serve(runner, config.web, config.data_folder, histories, demo=demo)
+        )
+        if demo or sys.stderr.isatty():
+            click.echo(invitation(site.link, config.web), err=True)
         else:  # a log, which must not get the token
             click.echo(f"The page is at {site.address}; `teachbox link` lets you in.", err=True)

@@ -50,6 +50,7 @@ class Store:
         self.database = Database(folder)  # for the modules of this package only
         self.bindings = Bindings(self.database)
         self._group = _Group()
+        self._named_group: dict[str, int | None] = {}  # the latest, with its action
         self._settled = False
         try:
             self._model = self._opened_with = self._open(model, without_patches)
@@ -199,6 +200,13 @@ class Store:
             offset,
         )
 
+    def example(self, id: str) -> Example | None:
+        return next(iter(self._examples("id = ?", id)), None)
+
+    def labels(self) -> dict[str, str]:
+        """Each example's, by its id."""
+        return dict(self._query("SELECT id, label FROM active"))
+
     def example_from(self, source: str) -> Example | None:
         return next(iter(self._examples("source = ? LIMIT 1", source)), None)
 
@@ -270,15 +278,20 @@ class Store:
             group.action = action.number
 
     @contextmanager
-    def one_edit(self, summary: str) -> Iterator[None]:
-        """What this thread edits within is one step of undo, unless another edit comes between."""
+    def one_edit(self, summary: str, *, name: str | None = None) -> Iterator[None]:
+        """What this thread edits within is one step of undo, unless another edit comes between.
+
+        A later block with the same `name`, on any thread, carries that step on.
+        """
         if self._group.summary:
             yield
             return
-        self._group.summary = summary
+        self._group.summary, self._group.action = summary, self._named_group.get(name or "")
         try:
             yield
         finally:
+            if name:
+                self._named_group = {name: self._group.action}
             self._group.summary = self._group.action = None
 
     def add(

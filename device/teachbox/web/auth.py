@@ -10,17 +10,18 @@ from aiohttp.typedefs import Handler, Middleware
 from teachbox.web.addresses import is_address
 from teachbox.web.credentials import Credentials
 from teachbox.web.origins import Origins
+from teachbox.web.sign_in import unauthorised
 
 _COOKIE_SECONDS = 400 * 86_400  # the most that browsers allow
 _HOST = re.compile(
     r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+?)\.?)(?::(?P<port>\d{1,5}))?"
 )
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src 'self' blob:; media-src blob:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'"
+)
 _HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-        "img-src 'self' blob:; media-src blob:; base-uri 'none'; form-action 'none'; "
-        "frame-ancestors 'none'; require-trusted-types-for 'script'"
-    ),
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
@@ -61,10 +62,7 @@ def guard(
         if watches:
             raise web.HTTPForbidden(text="This token can only watch: pictures, events and history.")
         if not admitted:
-            raise web.HTTPUnauthorized(
-                text="This needs the token; `teachbox link` on the device gives a link with it.",
-                headers={hdrs.WWW_AUTHENTICATE: "Bearer"},
-            )
+            raise unauthorised(request, credentials.link_command)
         response = await handler(request)
         if request.path == "/":
             response.set_cookie(
@@ -82,6 +80,7 @@ def guard(
 
 
 async def add_safety_headers(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.setdefault("Content-Security-Policy", _POLICY)
     response.headers.update(_HEADERS)
     if "token" not in request.query:  # else whoever embeds it has the token, not just a cookie
         response.headers["Cross-Origin-Resource-Policy"] = "same-origin"

@@ -22,7 +22,8 @@ _PEM_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICA
 
 
 class Credentials:
-    def __init__(self, state_folder: Path) -> None:
+    def __init__(self, state_folder: Path, *, demo: bool = False) -> None:
+        self.link_command = "teachbox demo --web" if demo else "teachbox link"  # which prints it
         self.folder = state_folder / "web"
         self._sync_token = self.folder / "sync-token"
         self._watch_token = self.folder / "watch-token"

@@ -58,11 +58,12 @@ def pairing_link(settings: WebSettings, credentials: Credentials, watcher: str) 
     return str(PairingLink(url, credentials.fingerprint(settings), credentials.pair()))
 
 
-def invitation(link: str) -> str:
+def invitation(link: str, settings: WebSettings) -> str:
     """The link in words and as a QR code, for a terminal."""
     lines = [qr_code(link), f"Open {link}"]
     if link.partition("://")[2].startswith(("127.", "localhost:", "[::1]")):
-        lines.append('Only this computer can; for a phone, set host = "0.0.0.0" under [web].')
+        remedy = "put this computer's name in `url`" if settings.url else 'set host = "0.0.0.0"'
+        lines.append(f"Only this computer can; for a phone, {remedy} under [web].")
     if link.startswith("https"):
         lines.append("If the device made its own certificate, a browser warns about it once.")
     return "\n".join(lines)

@@ -21,7 +21,7 @@ from teachbox.live.runner import Runner
 from teachbox.web.addresses import own_names, public_address
 from teachbox.web.api import editing, files, gallery, history, serialisers, sync, teaching, watching
 from teachbox.web.api.context import WatcherContext
-from teachbox.web.api.requests import json_errors, reply
+from teachbox.web.api.requests import add_clock, json_errors, reply
 from teachbox.web.auth import add_safety_headers, guard
 from teachbox.web.credentials import Credentials
 from teachbox.web.login_link import Site, announced
@@ -42,9 +42,11 @@ def serve(
     settings: WebSettings,
     state_folder: Path,
     histories: Mapping[str, HistoryWriter] = {},
+    *,
+    demo: bool = False,
 ) -> Iterator[Site]:
     """Serve until the block ends. The token and certificate are kept in `state_folder`."""
-    credentials = Credentials(state_folder)
+    credentials = Credentials(state_folder, demo=demo)
     tls = credentials.tls_context(settings) if settings.secure else None
     with ExitStack() as stack:
         listener = stack.enter_context(closing(_listen(settings)))
@@ -73,7 +75,7 @@ def application(
         return web.FileResponse(_STATIC / "index.html")
 
     async def watchers(request: web.Request) -> web.Response:
-        return reply([serialisers.state(context.watcher) for context in contexts])
+        return reply([serialisers.state(context) for context in contexts])
 
     async def end_streams(app: web.Application) -> None:
         for context in contexts:
@@ -82,7 +84,7 @@ def application(
     origins, watchable = Origins(settings), set[web.AbstractRoute]()
     check = guard(credentials, own_names(settings), origins, watchable)
     app = web.Application(middlewares=[json_errors, check])
-    app.on_response_prepare.extend([add_safety_headers, origins.add_headers])
+    app.on_response_prepare.extend([add_safety_headers, add_clock, origins.add_headers])
     app.on_shutdown.append(end_streams)
     app.router.add_get("/", page)
     app.router.add_static("/static", _STATIC)

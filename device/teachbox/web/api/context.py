@@ -7,14 +7,15 @@ from typing import TypeAlias, TypeVar
 
 from aiohttp import web
 
-from teachbox.core.region import Region
+from teachbox.core.labels import check_label
+from teachbox.errors import InputError
 from teachbox.live.history_writer import HistoryWriter
 from teachbox.live.recent import Moments
 from teachbox.live.requests import Hold
 from teachbox.live.watcher import Watcher
 from teachbox.sources.base import Source
-from teachbox.store.clock import Change
-from teachbox.web.api.requests import reply
+from teachbox.web.adviser import Adviser
+from teachbox.web.api.requests import Target, reply
 from teachbox.web.browser_source import BrowserSource
 from teachbox.web.preview import Preview
 
@@ -36,10 +37,7 @@ class WatcherContext:
         self.moments = Moments(watcher)
         self.browser_source = BrowserSource(watcher)
         self.held: tuple[str, Hold] | None = None  # the latest hold, and its id
-        self.advice: tuple[tuple[Change, Region], object] | None = (
-            None  # the latest, and what it was about
-        )
-        self.advising = asyncio.Lock()
+        self.adviser = Adviser(watcher)
         self.viewers = 0
         self.closing = False
         self._heavy = asyncio.Semaphore(2)  # decoded photos are large, and threads are few
@@ -57,6 +55,12 @@ class WatcherContext:
 
     async def edit(self, change: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self.watcher.edit(change))
+
+    def label_of(self, target: Target) -> str:
+        label = check_label(target.label)
+        if not target.create and label not in self.watcher.classes:
+            raise InputError(f'There is no class "{label}" any more.')
+        return label
 
 
 WatcherHandler: TypeAlias = Callable[[WatcherContext, web.Request], Awaitable[object]]

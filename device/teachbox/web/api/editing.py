@@ -11,7 +11,7 @@ from teachbox.core.region import Region
 from teachbox.errors import InputError
 from teachbox.web.api import serialisers
 from teachbox.web.api.context import Routes, WatcherContext
-from teachbox.web.api.requests import Arguments, Label, read_json, read_query
+from teachbox.web.api.requests import Arguments, Label, Target, read_json, read_query
 
 routes = Routes()
 
@@ -81,7 +81,7 @@ async def set_inspected(context: WatcherContext, request: web.Request) -> object
 
 @routes("PATCH", "/{kind:takes|examples}/{id}")
 async def move(context: WatcherContext, request: web.Request) -> object:
-    label = (await read_json(request, Label)).label
+    label = context.label_of(await read_json(request, Target))
     (by, value), within = _selected(request), read_query(request, OptionalLabel).label
     moved = await context.edit(lambda: context.store.move(by, value, label, within=within))
     return {"examples": moved}
@@ -138,7 +138,7 @@ async def set_region(context: WatcherContext, request: web.Request) -> object:
         context.box.region = region
 
     await context.edit(change)
-    return serialisers.state(context.watcher)
+    return serialisers.state(context)
 
 
 def _selected(request: web.Request) -> tuple[Literal["take", "id"], str]:

@@ -15,7 +15,7 @@ from aiohttp import BodyPartReader, web
 from aiohttp.http_exceptions import HttpProcessingError
 
 from teachbox.box import Box
-from teachbox.bulk.import_files import import_files
+from teachbox.bulk.import_files import TEACH_SEVERAL, ImportCounts, import_files, summary_of
 from teachbox.core.labels import check_label
 from teachbox.core.prediction import answer_fields
 from teachbox.errors import InputError
@@ -53,6 +53,11 @@ routes = Routes()
 class _Listing(Arguments):
     paths: list[str]
     texts: dict[str, str] = msgspec.field(default_factory=dict)
+
+
+class _Batch(Arguments):
+    upload: str | None = None  # the same for all batches of one
+    several: bool = False  # whether they hold more than one class
 
 
 class _ArchiveQuery(Arguments):
@@ -99,12 +104,13 @@ def _plotted(box: Box, file: bytes) -> web.Response:
 
 @routes("POST", "/files")
 async def teach_files(context: WatcherContext, request: web.Request) -> object:
+    batch = read_query(request, _Batch)
     with _scratch_folder() as folder, Files(context.watcher.medium) as finder:
         with _form_errors():
             uploads = await _receive(request, Path(folder))
         files, problems = await asyncio.to_thread(_gather, uploads, finder)
         names: dict[File, str] = {path: name for _, name, path in uploads}
-        return await _teach(context, files, names, problems)
+        return await _teach(context, files, names, problems, batch)
 
 
 @routes("POST", "/layout")
@@ -133,7 +139,7 @@ async def teach_archive(context: WatcherContext, request: web.Request) -> object
             return _layout_reply(named, notes)
         if not classes:
             raise InputError(f"{query.name} holds no classes; send it with a label, as a file.")
-        return await _teach(context, classes, {}, []) | {"notes": notes}
+        return await _teach(context, classes, {}, [], _Batch()) | {"notes": notes}
 
 
 def _layout_reply(classes: dict[str, list[str]], notes: list[str]) -> object:
@@ -146,13 +152,18 @@ async def _teach(
     files: dict[str, list[File]],
     names: dict[File, str],
     problems: list[str],
+    batch: _Batch,
 ) -> dict[str, object]:
     def note(file: File, error: InputError | None) -> None:
         if error:
             problems.append(str(error).replace(str(file), names.get(file, str(file))))
 
-    teach = partial(import_files, rotate=context.watcher.rotate, on_file=note)
-    counts = await context.run_heavy(lambda: teach(context.box, files))
+    def teach() -> dict[str, ImportCounts]:
+        summary = TEACH_SEVERAL if batch.several else summary_of(files)
+        with context.store.one_edit(summary, name=batch.upload):
+            return import_files(context.box, files, rotate=context.watcher.rotate, on_file=note)
+
+    counts = await context.run_heavy(teach)
     await asyncio.to_thread(context.watcher.refresh)
     return {
         "taught": sum(each.taught for each in counts.values()),

@@ -11,7 +11,10 @@ from teachbox.media.previews import picture_of_clip
 from teachbox.store import Store
 from teachbox.web.api import serialisers
 from teachbox.web.api.context import Routes, WatcherContext
+from teachbox.web.api.explanations import explain_media, still_taught
 from teachbox.web.api.requests import Arguments, read_query
+
+_MOST_SUSPECTS = 100
 
 routes = Routes()
 
@@ -44,7 +47,18 @@ async def examples(context: WatcherContext, request: web.Request) -> object:
     found = await asyncio.to_thread(
         context.store.examples, take, label=page.label, limit=page.limit, offset=page.offset
     )
-    return [{"id": each.id, "label": each.label, "has_media": each.has_media} for each in found]
+    return list(map(serialisers.example, found))
+
+
+@routes("GET", "/examples/{id}")
+async def example(context: WatcherContext, request: web.Request) -> object:
+    def describe() -> object:
+        if (found := context.store.example(request.match_info["id"])) is None:
+            raise web.HTTPNotFound(text="That example has been forgotten.")
+        reasons = explain_media(context.box, context.store.media(found.id))
+        return serialisers.example(found) | {"likeliest": reasons["likeliest"]}
+
+    return await context.run_heavy(describe)
 
 
 @routes("GET", "/examples/{id}/media")
@@ -67,14 +81,11 @@ async def regions(context: WatcherContext, request: web.Request) -> object:
 
 @routes("GET", "/advice")
 async def advice(context: WatcherContext, request: web.Request) -> object:
-    from teachbox.evaluation import evaluate
-
-    async with context.advising:  # an evaluation is five fits, so all who ask share one
-        about = await asyncio.to_thread(context.store.latest_change), context.watcher.region
-        if context.advice is None or context.advice[0] != about:
-            report = await asyncio.to_thread(evaluate, context.box)
-            context.advice = about, {"summary": report.summary, "advice": report.advice}
-        return context.advice[1]
+    report = await context.adviser.report()
+    suspects = await asyncio.to_thread(
+        still_taught, context.store, report.suspects[:_MOST_SUSPECTS]
+    )
+    return {"summary": report.summary, "advice": report.advice, "suspects": suspects}
 
 
 def _media(store: Store, example: str) -> bytes:

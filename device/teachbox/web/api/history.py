@@ -18,7 +18,8 @@ from teachbox.store.history.selection import Selection, parse_id
 from teachbox.store.history.table import csv_lines
 from teachbox.store.history.writing import Media
 from teachbox.web.api.context import Routes, WatcherContext
-from teachbox.web.api.requests import Arguments, Label, download, read_json, read_query
+from teachbox.web.api.explanations import explain_media
+from teachbox.web.api.requests import Arguments, Target, download, read_json, read_query
 
 routes = Routes()
 
@@ -89,9 +90,15 @@ async def media(context: WatcherContext, request: web.Request) -> object:
     return web.Response(body=kept.sample, content_type=context.box.modality.media_type)
 
 
+@routes("GET", "/history/{id}/why")
+async def why(context: WatcherContext, request: web.Request) -> object:
+    kept = await _media(context, request)
+    return await context.run_heavy(lambda: explain_media(context.box, kept.sample))
+
+
 @routes("POST", "/history/{id}/teach")
 async def teach(context: WatcherContext, request: web.Request) -> object:
-    label, rotate = (await read_json(request, Label)).label, context.watcher.rotate
+    label, rotate = context.label_of(await read_json(request, Target)), context.watcher.rotate
     await entry(context, request)
     await context.edit(lambda: teach_entry(context.box, _id(request), label, rotate=rotate))
     return await entry(context, request)

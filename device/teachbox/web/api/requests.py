@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import IO, TypeVar
 
@@ -28,6 +29,12 @@ class Arguments(msgspec.Struct, forbid_unknown_fields=True):
 
 class Label(Arguments):
     label: str
+
+
+class Target(Label):
+    """The class that something is to go into."""
+
+    create: bool = True  # false, from a list of classes that may be out of date
 
 
 def reply(value: object, status: int = 200) -> web.Response:
@@ -107,6 +114,12 @@ async def download(
 def hang_up(request: web.Request) -> None:
     if request.transport:
         request.transport.abort()
+
+
+async def add_clock(request: web.Request, response: web.StreamResponse) -> None:
+    """By which a client can say when it sent a request, whatever its own clock shows."""
+    if request.path.startswith("/api/") and response.status != 401:
+        response.headers["Clock"] = f"{time.monotonic():.3f}"
 
 
 @web.middleware

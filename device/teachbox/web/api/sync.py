@@ -32,12 +32,19 @@ async def restore(context: WatcherContext, request: web.Request) -> object:
         await save(chunks(request, MAX_BACKUP_BYTES, request.content.readany), file)
         file.seek(0)
         merge = partial(import_bundle, context.store, file, "that was sent", restore=True)
+        before = await asyncio.to_thread(context.store.labels)
         try:
             examples = await context.run_heavy(merge)
         except ModelError as error:  # the sender's mistake, not the device's
             raise InputError(str(error)) from None
     await asyncio.to_thread(context.watcher.refresh)
-    return {"examples": examples}
+    after = await asyncio.to_thread(context.store.labels)
+    return {
+        "examples": examples,
+        "added": len(after.keys() - before.keys()),
+        "relabelled": sum(after.get(id, label) != label for id, label in before.items()),
+        "forgotten": len(before.keys() - after.keys()),
+    }
 
 
 async def answer_peer(context: WatcherContext, request: web.Request) -> web.Response:

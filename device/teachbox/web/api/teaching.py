@@ -2,12 +2,12 @@
 
 import asyncio
 import secrets
+import time
 from typing import Annotated
 
 from aiohttp import web
 from msgspec import Meta
 
-from teachbox.core.labels import check_label
 from teachbox.errors import SourceError
 from teachbox.live.recent import Moment
 from teachbox.live.requests import MAX_TAKE_SECONDS, Hold
@@ -15,15 +15,22 @@ from teachbox.media.previews import picture_of
 from teachbox.store import Take
 from teachbox.web.api import serialisers
 from teachbox.web.api.context import Routes, WatcherContext
-from teachbox.web.api.requests import Arguments, Label, read_json, read_query
+from teachbox.web.api.explanations import explain
+from teachbox.web.api.requests import Arguments, Label, Target, read_json, read_query
 
 LEASE_SECONDS = 1.5  # a hold outlives its last heartbeat by this much
+LATE_SECONDS = 1.0  # after which something else may be in view
 
 routes = Routes()
 
 
 class TimedTake(Label):
     seconds: Annotated[float, Meta(ge=0, le=MAX_TAKE_SECONDS)] | None = None
+
+
+class Press(Target):
+    sent: float | None = None  # by the device's clock
+    needs_release: bool = False
 
 
 class Release(Arguments):
@@ -39,8 +46,12 @@ async def timed_take(context: WatcherContext, request: web.Request) -> object:
 
 @routes("POST", "/holds")
 async def press(context: WatcherContext, request: web.Request) -> object:
-    body = await read_json(request, Label)
-    context.held = secrets.token_hex(8), context.watcher.hold(body.label, LEASE_SECONDS)
+    body = await read_json(request, Press)
+    if body.sent is not None and time.monotonic() - body.sent > LATE_SECONDS:
+        raise web.HTTPRequestTimeout(text="The network was too slow, so nothing was taught.")
+    hold = context.watcher.hold(context.label_of(body), LEASE_SECONDS)
+    hold.needs_release = body.needs_release
+    context.held = secrets.token_hex(8), hold
     return {"id": context.held[0]}
 
 
@@ -63,7 +74,7 @@ async def release(context: WatcherContext, request: web.Request) -> object:
 
 @routes("GET", "/moments", watching=True)
 async def moments(context: WatcherContext, request: web.Request) -> object:
-    return list(map(serialisers.moment, context.moments.recent()))
+    return serialisers.moments(context)
 
 
 @routes("POST", "/moments")
@@ -71,15 +82,14 @@ async def remember_now(context: WatcherContext, request: web.Request) -> object:
     reading = context.watcher.latest
     if context.watcher.lost or reading is None:
         raise SourceError(context.watcher.lost or "Nothing has been seen or heard yet.")
-    return serialisers.moment(context.moments.keep("asked", reading))
+    return serialisers.moment(context, context.moments.keep("asked", reading))
 
 
 @routes("GET", "/moments/{id}")
 async def why(context: WatcherContext, request: web.Request) -> object:
     moment = _moment(context, request)
-    prediction = moment.reading.prediction
-    nearest = await asyncio.to_thread(serialisers.nearest, prediction) if prediction else []
-    return serialisers.moment(moment) | {"nearest": nearest}
+    reasons = await asyncio.to_thread(explain, context.store, moment.reading.prediction)
+    return reasons | serialisers.moment(context, moment)
 
 
 @routes("GET", "/moments/{id}/picture", watching=True)
@@ -97,7 +107,7 @@ async def moment_media(context: WatcherContext, request: web.Request) -> object:
 
 @routes("POST", "/moments/{id}/teach")
 async def teach_moment(context: WatcherContext, request: web.Request) -> object:
-    label = check_label((await read_json(request, Label)).label)
+    label = context.label_of(await read_json(request, Target))
 
     def teach() -> Take | None:
         moment = _moment(context, request)  # on the writer's thread, so a double tap teaches once

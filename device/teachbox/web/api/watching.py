@@ -11,7 +11,7 @@ from aiohttp import web
 from msgspec import Meta
 
 from teachbox.core.arrays import SAMPLE_RATE
-from teachbox.live.events import Changed, Event, Reading, Sighting, Verdict
+from teachbox.live.events import Changed, ClassesChanged, Event, Reading, Sighting, Verdict
 from teachbox.sources.pushed import PushedSource
 from teachbox.web.api import serialisers
 from teachbox.web.api.context import Routes, WatcherContext
@@ -52,7 +52,7 @@ class TriggerDuration(Arguments):
 
 @routes("GET", "", watching=True)
 async def state(context: WatcherContext, request: web.Request) -> object:
-    return serialisers.state(context.watcher)
+    return serialisers.state(context)
 
 
 @routes("GET", "/frame", watching=True)
@@ -116,7 +116,7 @@ class _EventStream:
     def __init__(self, context: WatcherContext) -> None:
         self._context = context
         self._events: deque[Event] = deque(maxlen=_MAX_BACKLOG)
-        self._sent_state = False
+        self._quiet_facts: object = None
         self._reading: Reading | None = None
         self._moments = -1
         self._last_sent = 0.0
@@ -140,15 +140,18 @@ class _EventStream:
         )
 
     def _messages(self) -> Iterator[tuple[str, object]]:
-        watcher, moments = self._context.watcher, self._context.moments
+        context, watcher, moments = self._context, self._context.watcher, self._context.moments
         pending = [self._events.popleft() for _ in range(len(self._events))]
-        if not self._sent_state or not all(isinstance(each, Changed | Verdict) for each in pending):
-            self._sent_state = True
-            yield "state", serialisers.state(watcher)
+        facts = watcher.lost, watcher.stood_in_for, context.adviser.progress  # that give no event
+        only_answers = all(isinstance(each, Changed | Verdict) for each in pending)
+        if facts != self._quiet_facts or not only_answers:
+            self._quiet_facts = facts
+            yield "state", serialisers.state(context)
         yield from filter(None, map(serialisers.event, pending))
         if (reading := watcher.reading) and reading is not self._reading:
             self._reading = reading
             yield "reading", serialisers.reading(reading)
-        if moments.revision != self._moments:
+        edited = any(isinstance(each, ClassesChanged) for each in pending)
+        if moments.revision != self._moments or edited:
             self._moments = moments.revision
-            yield "moments", list(map(serialisers.moment, moments.recent()))
+            yield "moments", serialisers.moments(context)
