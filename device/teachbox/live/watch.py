@@ -3,9 +3,11 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from os import PathLike
 
 from teachbox.box import Box
+from teachbox.live.demand import demand_of
 from teachbox.live.event_log import log_changes
 from teachbox.live.events import Changed, Event
 from teachbox.live.watcher import Watcher
@@ -32,12 +34,13 @@ def watch(
         if isinstance(event, Changed):
             changes.append(event)
 
-    opened = open_source(spec, box.store.model.medium, settings or SourceSettings())
-    with closing(opened), closing(Watcher("default", box, background=background)) as watcher:
+    with closing(Watcher("default", box, background=background)) as watcher:
         watcher.subscribe(collect)
         watcher.subscribe(log_changes(watcher))
-        for arrival in opened:
-            watcher.process(arrival, live=opened.live)
-            while changes:
-                yield changes.popleft()
+        settings, ask = settings or SourceSettings(), partial(demand_of, [watcher])
+        with closing(open_source(spec, watcher.medium, settings, ask)) as opened:
+            for arrival in opened:
+                watcher.process(arrival, live=opened.live)
+                while changes:
+                    yield changes.popleft()
     yield from changes

@@ -125,6 +125,11 @@ class Watcher:
         return time.monotonic() - self._stood_in < _STAND_IN_SECONDS
 
     @property
+    def is_asked(self) -> bool:
+        """Whether a take or a verdict needs the very next frame, or may at any moment."""
+        return self.triggered or bool(self._triggers) or self.current_hold is not None
+
+    @property
     def to_undo(self) -> str | None:
         """In words, what `undo` would take back."""
         return hold.edit.summary if (hold := self.current_hold) else self.class_list.to_undo

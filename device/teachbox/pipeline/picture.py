@@ -55,12 +55,15 @@ class PictureSampler(Sampler):
         self._region = region
         self._gate = gate
         self._last: Sample | None = None
+        self._picture: Picture | None = None  # the last, which a still scene's source repeats
 
     def feed(self, frame: Frame) -> Sequence[Sample]:
         picture = cast(Picture, frame.data)
         if self._gate:
             left, top, right, bottom = self._region.pixels(picture.shape[1], picture.shape[0])
-            if not self._gate.opens(picture[top:bottom, left:right], frame.time) and self._last:
+            is_new, self._picture = picture is not self._picture, picture
+            opens = is_new and self._gate.opens(picture[top:bottom, left:right], frame.time)
+            if self._last and not opens:
                 return [replace(self._last, time=frame.time)]
         crop = crop_and_resize(picture, self._region, self._extractor.size)
         vector, maps = self._extractor.look(crop)

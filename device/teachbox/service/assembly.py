@@ -14,6 +14,7 @@ from teachbox.config import Config, WatcherSettings
 from teachbox.controls.panel import Panel
 from teachbox.errors import ConfigError, SourceError
 from teachbox.extractors.weights import Progress
+from teachbox.live.demand import demand_of
 from teachbox.live.history_writer import HistoryWriter
 from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
@@ -129,7 +130,8 @@ def _open_source(
         from teachbox.mqtt.source import MqttSource
 
         return MqttSource(spec, broker, camera)
-    opener = partial(open_source, spec, watcher.medium, camera)
+    ask = partial(demand_of, [each for _, each in group])
+    opener = partial(open_source, spec, watcher.medium, camera, ask)
     try:
         return opener()
     except SourceError as error:

@@ -1,10 +1,11 @@
 """The one interface behind which every source stands."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from teachbox.core.arrays import Picture, Sound
+from teachbox.core.region import Region
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,17 @@ class Quiet:
 
 
 Arrival: TypeAlias = Frame | MissingFrame | Quiet
+
+
+class Demand(NamedTuple):
+    """What is needed of a source of pictures right now, so that it can spare itself the rest."""
+
+    regions: Sequence[Region]  # that are looked at
+    size: tuple[int, int]  # of the whole picture, at which each region fills its model's input
+    urgent: bool  # even the smallest change must show in the next frame
+
+
+Ask: TypeAlias = Callable[[], Demand]
 
 
 class Source(Protocol):

@@ -24,9 +24,11 @@ class FreezeDetector:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._recent: deque[_Look] = deque(maxlen=_LOOKS)
+        self._picture: Picture | None = None  # the last, which a still scene's source repeats
 
     def __call__(self, picture: Picture, time: float) -> bool:
-        if not self._recent or time - self._recent[-1].time >= _LOOK_SECONDS:
+        is_new, self._picture = picture is not self._picture, picture
+        if is_new and (not self._recent or time - self._recent[-1].time >= _LOOK_SECONDS):
             checksum = zlib.crc32(np.ascontiguousarray(picture).data)
             since = next((look.since for look in self._recent if look.checksum == checksum), time)
             if since != time and (picture[::8, ::8] == picture[0, 0]).all():

@@ -12,11 +12,12 @@ from teachbox.errors import InputError
 from teachbox.media.images import load_picture, turn
 from teachbox.media.kinds import JPEG, kind_of
 from teachbox.sources import jpegs
+from teachbox.sources.decoder import LazyDecoder
 from teachbox.sources.http_client import Client, Reply
 from teachbox.sources.http_stream import stream_captures
 from teachbox.sources.reconnecting import Capture, Captures, Wait
 from teachbox.sources.settings import SourceSettings
-from teachbox.sources.stream import LazyDecoder, Track
+from teachbox.sources.stream import Track
 from teachbox.sources.url import Address
 
 

@@ -14,7 +14,7 @@ from teachbox.errors import SourceError
 from teachbox.media.images import turn
 from teachbox.media.walk import walk
 from teachbox.sources import url
-from teachbox.sources.base import Frame, Source
+from teachbox.sources.base import Ask, Frame, Source
 from teachbox.sources.files import FileSource, picture_frames
 from teachbox.sources.pushed import is_pushed
 from teachbox.sources.reconnecting import Connect, LiveSource
@@ -24,20 +24,22 @@ _CAMERA = re.compile(r"(picamera|webcam)(?::([0-9]{1,3}))?|([0-9]{1,3})")
 _DEFAULTS = SourceSettings()
 
 
-def open_source(spec: str | None, medium: Medium, settings: SourceSettings = _DEFAULTS) -> Source:
-    """With no spec, the first camera or microphone that is found."""
+def open_source(
+    spec: str | None, medium: Medium, settings: SourceSettings = _DEFAULTS, ask: Ask | None = None
+) -> Source:
+    """With no spec, the first camera or microphone that is found. With no `ask`, all is decoded."""
     if medium == "vector":
         raise SourceError("This store takes vectors, which no camera or microphone gives.")
     if is_pushed(spec):
         raise SourceError(f"Only `teachbox run` can be sent pictures, as the source {spec} needs.")
     if spec is not None and not is_live(spec):
-        return _open_files(spec, medium, settings)
+        return _open_files(spec, medium, settings, ask)
     if medium == "sound":
         from teachbox.sources.sound import open_live_sound
 
         return open_live_sound(spec, settings)
 
-    name, connect = _connection(_find_camera() if spec is None else spec, settings)
+    name, connect = _connection(_find_camera() if spec is None else spec, settings, ask)
     return LiveSource(name, connect, timeout=settings.timeout, fps=settings.frame_rate)
 
 
@@ -52,18 +54,19 @@ def redact(spec: str) -> str:
     return url.redact(spec) if is_live(spec) else spec
 
 
-def _open_files(spec: str, medium: Medium, settings: SourceSettings) -> Source:
+def _open_files(spec: str, medium: Medium, settings: SourceSettings, ask: Ask | None) -> Source:
     if next(walk([spec], medium), None) is None:
         raise SourceError(f"There are no {medium}s or videos in {spec}.")
     if medium == "sound":
         from teachbox.sources.sound import sound_frames
 
         return FileSource(spec, walk([spec], medium), sound_frames)
-    return FileSource(spec, walk([spec], medium), partial(_turned, degrees=settings.rotation))
+    return FileSource(spec, walk([spec], medium), partial(_turned, settings.rotation, ask))
 
 
-def _turned(path: Path, degrees: int) -> Iterator[Frame]:
-    for frame in picture_frames(path):
+def _turned(degrees: int, ask: Ask | None, path: Path) -> Iterator[Frame]:
+    size = ask().size if ask else None
+    for frame in picture_frames(path, size=size[::-1] if size and degrees % 180 else size):
         yield replace(frame, data=turn(cast(Picture, frame.data), degrees))
 
 
@@ -80,7 +83,7 @@ def _find_camera() -> str:
     )
 
 
-def _connection(spec: str, settings: SourceSettings) -> tuple[str, Connect]:
+def _connection(spec: str, settings: SourceSettings, ask: Ask | None) -> tuple[str, Connect]:
     from teachbox.sources import network, picamera, stream, webcam
 
     if camera := _CAMERA.fullmatch(spec):
@@ -93,7 +96,7 @@ def _connection(spec: str, settings: SourceSettings) -> tuple[str, Connect]:
     elif spec.startswith("/dev/"):
         device = spec
     elif url.is_address(spec):
-        remote = network.NetworkCamera(spec, stream.video_track(settings.rotation), settings)
+        remote = network.NetworkCamera(spec, stream.video_track(settings.rotation, ask), settings)
         return remote.name, remote.captures
     else:
         raise SourceError(

@@ -1,0 +1,61 @@
+"""Where a decoded video frame shows movement, in blocks."""
+
+from collections.abc import Sequence
+from typing import TypeAlias, cast
+
+import av
+import numpy as np
+from av.sidedata.motionvectors import MotionVectors
+from numpy.typing import NDArray
+
+from teachbox.core.region import Region
+
+Brightness: TypeAlias = NDArray[np.int32]  # [row, column]: the sum of a block's points
+Mask: TypeAlias = NDArray[np.bool_]  # [row, column]
+
+_ACROSS = 60  # blocks, at least
+_BLOCK = 4  # points along a block's side
+_MIN_CHANGE = 5  # in a block's mean, of 255
+_MIN_SHIFT = 1.5  # pixels
+_MIN_SHIFTED = 0.7  # of a block; noise gives stray vectors, but hardly ever side by side
+_IGNORED = 0.003  # of a region's blocks, such as the digits of a camera's clock
+
+
+def brightness(frame: av.VideoFrame) -> Brightness:
+    """Of a frame whose first plane is 8-bit luma."""
+    plane, step = frame.planes[0], _step(frame)
+    luma = np.ndarray((plane.height, plane.line_size), np.uint8, memoryview(plane))
+    points = luma[::step, : frame.width : step]
+    down, across = (np.arange(0, length, _BLOCK) for length in points.shape)
+    sums: Brightness = np.add.reduceat(np.add.reduceat(points, down, dtype=np.int32), across, 1)
+    return sums
+
+
+def changed(one: Brightness, other: Brightness) -> Mask:
+    if one.shape != other.shape:
+        return np.ones(one.shape, bool)
+    return np.asarray(np.abs(one - other) > _MIN_CHANGE * _BLOCK**2)
+
+
+def shifted(frame: av.VideoFrame, shape: tuple[int, ...]) -> Mask:
+    """By the encoder's own motion vectors, if the decoder was asked to export them."""
+    if not (exported := frame.side_data.get("MOTION_VECTORS")):
+        return np.zeros(shape, bool)
+    vectors, side = cast(MotionVectors, exported).to_ndarray(), _step(frame) * _BLOCK
+    shifts = np.abs(vectors["motion_x"]) + np.abs(vectors["motion_y"])
+    moved = vectors[shifts >= _MIN_SHIFT * vectors["motion_scale"]]
+    places = np.ravel_multi_index((moved["dst_y"] // side, moved["dst_x"] // side), shape, "clip")
+    areas = np.bincount(places, moved["w"] * moved["h"].astype(int), shape[0] * shape[1])
+    return np.asarray(areas.reshape(shape) >= _MIN_SHIFTED * max(side, 16) ** 2)
+
+
+def matters(mask: Mask, regions: Sequence[Region], turned: int) -> bool:
+    """The regions are of the picture once it is turned clockwise by so many degrees."""
+    mask = np.rot90(mask, -turned // 90)
+    boxes = (region.pixels(mask.shape[1], mask.shape[0]) for region in regions)
+    return any(mask[top:low, left:right].mean() > _IGNORED for left, top, right, low in boxes)
+
+
+def _step(frame: av.VideoFrame) -> int:
+    """In pixels, from one point to the next."""
+    return max(frame.width // (_ACROSS * _BLOCK), 1)

@@ -1,0 +1,54 @@
+"""Noticing movement in H.264 while decoding only its key frames and a few other packets.
+
+A packet's size tells of a sudden change, but a sensor's noise or a camera that holds its bit rate
+hides a whole person walking. So one packet of each interval is decoded, without those before it:
+one that stands out in size, or else the newest. Its picture is smeared, but with its motion vectors
+it shows what has moved.
+"""
+
+import time
+from contextlib import suppress
+
+import av
+
+from teachbox.media.containers import Packet
+
+_LOOK_SECONDS = 0.3
+_EXPORT = {"flags2": "+export_mvs"}
+_STANDS_OUT = 1.15  # times the size of the packets after it
+
+
+def can_scout(frame: av.VideoFrame, codec: av.VideoCodecContext) -> bool:
+    """FFmpeg's H.264 decoder stands the last picture in for missing ones; others give grey."""
+    return codec.name == "h264" and frame.format.name in ("yuv420p", "yuvj420p")
+
+
+class Scout:
+    """A decoder of its own, since what it has skipped spoils all its pictures but key frames."""
+
+    def __init__(self, codec: av.VideoCodecContext, options: dict[str, str]) -> None:
+        self._codec = av.CodecContext.create("h264", "r")
+        self._codec.extradata, self._codec.options = codec.extradata, options | _EXPORT
+        self._codec.thread_count = 1
+        # A stream with B-frames gives each picture that many packets late.
+        self._interval = _LOOK_SECONDS / (1 + codec.reorder_depth)
+        self._chosen: Packet | None = None
+        self._looked = 0.0
+
+    def offer(self, packet: Packet) -> None:
+        """Each packet in turn. A key frame is looked at next, and at once."""
+        if packet.is_keyframe:
+            self._chosen, self._looked = packet, 0.0
+        elif self._chosen is None or (
+            self._looked and _STANDS_OUT * packet.size >= self._chosen.size
+        ):
+            self._chosen = packet
+
+    def look(self) -> list[av.VideoFrame] | None:
+        """The frames that are due, if any; or None if it has lost track."""
+        if self._chosen is None or time.monotonic() - self._looked < self._interval:
+            return []
+        packet, self._chosen, self._looked = self._chosen, None, time.monotonic()
+        with suppress(av.FFmpegError):
+            return self._codec.decode(packet)
+        return None
