@@ -27,12 +27,14 @@ def test_a_turned_copy_is_compared_by_its_own_patches():
     with taught() as box:
         classifier = box.index._classifier()
         [block] = classifier.blocks
-        cache = row_cache.RowCache(box.store.vectors, lambda rows: rows)
+        cache = row_cache.RowCache(box.store.vectors)
         found = ScanResult(None, None, classifier.blocks, 2)
         rows = (block.numbers == block.numbers[block.views[:, 1] > 1][-1]).nonzero()[0]
         assert len(rows) == 16
         stored = box.store.vectors([block.numbers[rows[0]]])
-        assert (cache.gather(found, rows[[9, 2, 9]]) == stored[[9, 2, 9]]).all()
+        assert (
+            cache.gather(found, rows[[9, 2, 9]], lambda vectors: vectors) == stored[[9, 2, 9]]
+        ).all()
 
 
 def test_a_purge_in_the_middle_of_an_answer_is_answered_without_what_went(monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 
 from teachbox.errors import InputError, SourceError
 from teachbox.media.images import encode_jpeg, turn
-from teachbox.sources.base import MissingFrame
+from teachbox.sources.base import Demand, MissingFrame
 from teachbox.sources.files import picture_frames
 from teachbox.sources.opening import is_live, open_source
 from teachbox.sources.settings import SourceSettings
@@ -93,3 +93,14 @@ def test_closing_ends_a_video():
 def test_a_source_with_nothing_in_it_is_refused(spec, message):
     with pytest.raises(SourceError, match=message):
         open_source(spec, "picture")
+
+
+@pytest.mark.parametrize(
+    ("size", "rotation", "shape"),
+    [((224, 224), 0, (450, 600)), ((2000, 224), 0, (1800, 2400)), ((224, 500), 90, (1200, 900))],
+)
+def test_a_large_photo_is_decoded_at_the_size_that_is_asked_for(size, rotation, shape):
+    Path("large.jpg").write_bytes(encode_jpeg(quarters().repeat(15, axis=0).repeat(15, axis=1)))
+    settings, demand = SourceSettings(rotation=rotation), Demand([], size, False)
+    [frame] = open_source("large.jpg", "picture", settings, lambda: demand)
+    assert frame.data.shape[:2] == shape

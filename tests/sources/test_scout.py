@@ -16,7 +16,7 @@ from teachbox.sources.base import Demand
 from teachbox.sources.decoder import LazyDecoder
 from tools.kit.h264 import ENCODERS, encode, with_walker
 
-FPS, CHANGE = 25, 4.3  # seconds; key frames come at 0, 2, 4 and 6
+FPS, CHANGE = 25, 4.7  # seconds; key frames come at 0, 2, 4 and 6
 SCENE = np.random.default_rng(0).integers(60, 200, (18, 32, 3), np.uint8)
 SCENE = SCENE.repeat(20, axis=0).repeat(20, axis=1)
 LAMP = np.s_[104:112, 504:512]
@@ -93,7 +93,7 @@ def is_lit(picture):
 @pytest.mark.parametrize("encoder", ENCODERS)
 def test_a_still_scene_is_repeated_until_someone_walks_in(watch, encoder):
     seen = watch(filmed(walker, encoder))
-    assert len({id(picture) for time, picture in seen.items() if 2.5 < time < CHANGE}) <= 2
+    assert len({id(picture) for time, picture in seen.items() if 4.3 < time < CHANGE}) == 1
 
     # With nothing of the scout's smear. B-frames come two packets late.
     late = 2 * (encoder == "B-frames")

@@ -83,6 +83,7 @@ def cross_validate(
                 swept += 1
                 for count, classifier in classifiers.items():
                     right[count] += classifier.classify(vector).best == entry.label
+        del fitted, classifiers  # before the next fit takes its own memory
         if on_progress:
             on_progress(fold + 1, folds)
     report.sweep = {count: hits / swept for count, hits in right.items()}

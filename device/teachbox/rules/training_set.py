@@ -14,7 +14,7 @@ from teachbox.store.snapshot import Entry
 Indices: TypeAlias = NDArray[np.intp]
 Reader: TypeAlias = Callable[[Iterable[int]], Vectors]  # as Snapshot.vectors
 
-_BATCH_ROWS = 128
+_BATCH_ROWS = 64
 # As Python objects, 100,000 entries would take five times the memory.
 _COLUMNS = list(zip(Entry._fields, ("i8", "S32", "i4", "S32", "S32", "i8", "i8"), strict=True))
 

@@ -102,10 +102,12 @@ class LazyDecoder:
 
     def _notice(self, frame: av.VideoFrame) -> None:
         assert self._ask
-        seen = brightness(frame)
-        before = seen if self._scene is None else self._scene
-        mask = changed(seen, before) | shifted(frame, seen.shape)
-        if moved := self._scene is None or matters(mask, self._ask().regions, self._rotation):
+        seen, regions = brightness(frame), self._ask().regions
+        moved = self._scene is None or any(
+            matters(mask, regions, self._rotation)
+            for mask in (changed(seen, self._scene), shifted(frame))
+        )
+        if moved:
             self._wake()
         if moved or frame.key_frame:
             self._scene = seen

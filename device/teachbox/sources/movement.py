@@ -17,6 +17,7 @@ _ACROSS = 60  # blocks, at least
 _BLOCK = 4  # points along a block's side
 _MIN_CHANGE = 5  # in a block's mean, of 255
 _MIN_SHIFT = 1.5  # pixels
+_SHIFTED_SIDE = 32  # pixels: a block of four macroblocks
 _MIN_SHIFTED = 0.7  # of a block; noise gives stray vectors, but hardly ever side by side
 _IGNORED = 0.003  # of a region's blocks, such as the digits of a camera's clock
 
@@ -37,16 +38,18 @@ def changed(one: Brightness, other: Brightness) -> Mask:
     return np.asarray(np.abs(one - other) > _MIN_CHANGE * _BLOCK**2)
 
 
-def shifted(frame: av.VideoFrame, shape: tuple[int, ...]) -> Mask:
+def shifted(frame: av.VideoFrame) -> Mask:
     """By the encoder's own motion vectors, if the decoder was asked to export them."""
+    shape = -(-frame.height // _SHIFTED_SIDE), -(-frame.width // _SHIFTED_SIDE)
     if not (exported := frame.side_data.get("MOTION_VECTORS")):
         return np.zeros(shape, bool)
-    vectors, side = cast(MotionVectors, exported).to_ndarray(), _step(frame) * _BLOCK
+    vectors = cast(MotionVectors, exported).to_ndarray()
     shifts = np.abs(vectors["motion_x"]) + np.abs(vectors["motion_y"])
     moved = vectors[shifts >= _MIN_SHIFT * vectors["motion_scale"]]
-    places = np.ravel_multi_index((moved["dst_y"] // side, moved["dst_x"] // side), shape, "clip")
-    areas = np.bincount(places, moved["w"] * moved["h"].astype(int), shape[0] * shape[1])
-    return np.asarray(areas.reshape(shape) >= _MIN_SHIFTED * max(side, 16) ** 2)
+    blocks = moved["dst_y"] // _SHIFTED_SIDE, moved["dst_x"] // _SHIFTED_SIDE
+    places, sizes = np.ravel_multi_index(blocks, shape, "clip"), moved["w"] * moved["h"].astype(int)
+    areas = np.bincount(places, sizes, shape[0] * shape[1]).reshape(shape)
+    return np.asarray(areas >= _MIN_SHIFTED * _SHIFTED_SIDE**2)
 
 
 def matters(mask: Mask, regions: Sequence[Region], turned: int) -> bool:

@@ -14,7 +14,7 @@ import av
 from teachbox.media.containers import Packet
 
 _LOOK_SECONDS = 0.3
-_EXPORT = {"flags2": "+export_mvs"}
+_OPTIONS = {"flags2": "+export_mvs", "skip_loop_filter": "nokey"}
 _STANDS_OUT = 1.15  # times the size of the packets after it
 
 
@@ -28,7 +28,7 @@ class Scout:
 
     def __init__(self, codec: av.VideoCodecContext, options: dict[str, str]) -> None:
         self._codec = av.CodecContext.create("h264", "r")
-        self._codec.extradata, self._codec.options = codec.extradata, options | _EXPORT
+        self._codec.extradata, self._codec.options = codec.extradata, options | _OPTIONS
         self._codec.thread_count = 1
         # A stream with B-frames gives each picture that many packets late.
         self._interval = _LOOK_SECONDS / (1 + codec.reorder_depth)

@@ -22,6 +22,7 @@ from teachbox.scan.layout import ScanResult, levels, to_bytes
 
 _SAMPLE_VALUES = 4_000_000
 _CLASS_ROWS = 512  # enough to know a class's mean
+_PIECE_ROWS = 128  # at a time, to keep temporary arrays small
 _MEAN_SHRINKAGE = 0.8  # of the way from an example to its class mean
 _NORM_SHRINKAGE = 0.33  # of a small class's odd distance from the centre, put down to chance
 
@@ -53,8 +54,8 @@ class Discriminant(Rule):
         rows, classes, bursts, _ = sample
         rooted = Features.fit(params, rows)
         features = Features(params, rooted)
-        for start in range(0, len(rows), _CLASS_ROWS):
-            rows[start : start + _CLASS_ROWS] = features(rows[start : start + _CLASS_ROWS])
+        for piece in np.array_split(rows, -(-len(rows) // _PIECE_ROWS)):
+            piece[:] = features(piece)
         embeddings = features.global_embedding(rows)
         others = between_class_similarity(embeddings, classes)
         if (copies := params.tuning.copy_likeness) is None:

@@ -20,7 +20,7 @@ from teachbox.rules.learned.area import area_of, box_around_peak
 from teachbox.rules.learned.class_stats import ClassStats
 from teachbox.rules.learned.combiner import all_scores, load_combiner
 from teachbox.rules.learned.discriminant import Discriminant
-from teachbox.rules.learned.row_cache import RowCache
+from teachbox.rules.learned.row_cache import Codes, RowCache
 from teachbox.rules.training_set import Indices
 from teachbox.scan.layout import UNIT, ScanResult, to_bytes
 
@@ -58,7 +58,7 @@ class Pictures(Discriminant):
             count = (params.dimension - self._features.cells_start) // cells.depth
             rows = max(n for n in range(1, math.isqrt(count) + 1) if count % n == 0)
             self.grids.insert(0, Grid(cells.depth + 1, rows, count // rows))
-        self._examples = RowCache(params.read, lambda rows: to_bytes(self._grid_codes(rows), UNIT))
+        self._examples = RowCache(params.read)
 
     def encode_query(self, vectors: Vector | Vectors) -> Encoded:
         codes, embedding = super().encode_query(vectors)
@@ -94,7 +94,7 @@ class Pictures(Discriminant):
             whole_evidence.StoreFigures(*map(float, store)),
         )
         values, matches, codes, start = [whole], [], codes[start:], 0
-        theirs = self._examples.gather(found, rows.ravel()) if grids else codes
+        theirs = self._examples.gather(found, rows.ravel(), self._grid_codes) if grids else codes
         for grid in self.grids[:grids]:
             part, shape = slice(start, start := start + grid.size), (grid.depth, grid.patches)
             examples = np.ascontiguousarray(theirs[:, part]).reshape(*rows.shape, *shape)
@@ -108,7 +108,7 @@ class Pictures(Discriminant):
     def _aux_codes(self, rows: Vectors, vectors: Vector | Vectors, means: Vectors) -> Vectors:
         return self._embedding_codes(rows)
 
-    def _grid_codes(self, vectors: Vector | Vectors) -> Vectors:
+    def _grid_codes(self, vectors: Vector | Vectors) -> Codes:
         dimension = self._params.dimension
         parts = [vectors[..., dimension : self._params.model.dimension]]
         if cells := self._params.tuning.cells:
@@ -118,7 +118,7 @@ class Pictures(Discriminant):
             lifted = np.empty((*given.shape[:-1], cells.depth + 1), np.float32)
             lifted[..., :-1], lifted[..., -1] = given, _CELL_OFFSET * cells.noise**0.5
             parts.insert(0, unit_length(lifted).swapaxes(-1, -2).reshape(*vectors.shape[:-1], -1))
-        return UNIT * np.concatenate(parts, axis=-1)
+        return to_bytes(UNIT * np.concatenate(parts, axis=-1), UNIT)
 
     def _describe(self, stats: ClassStats) -> tuple[float, ...]:
         return stats.count, stats.usual_similarity or 0.0, float(stats.mean @ stats.mean)
