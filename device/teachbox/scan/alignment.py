@@ -64,8 +64,14 @@ def _cosines(query: Vectors, example: Vectors, first: int) -> Vectors:
     cosines = np.zeros((_EDGE + count, _EDGE + query.shape[1] - first), np.float32)
     for i in range(count):
         row = cosines[_EDGE + i, _EDGE:]
-        for coordinate in range(depth):
-            value, plane = example[coordinate, i], query[coordinate, first:]
+        for at in range(0, depth - 3, 4):  # four at a time, which saves most trips to memory
+            a, b, c, d = example[at, i], example[at + 1, i], example[at + 2, i], example[at + 3, i]
+            one, two = query[at, first:], query[at + 1, first:]
+            three, four = query[at + 2, first:], query[at + 3, first:]
+            for j in range(len(row)):
+                row[j] += a * one[j] + b * two[j] + c * three[j] + d * four[j]
+        for at in range(depth - depth % 4, depth):
+            value, plane = example[at, i], query[at, first:]
             for j in range(len(row)):
                 row[j] += value * plane[j]
     return cosines
