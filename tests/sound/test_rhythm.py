@@ -1,10 +1,15 @@
 """A pattern is its length and its rhythm, unless its takes show that those vary."""
 
+from contextlib import closing
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 import teachbox
-from tests.sound.rooms import events, press, room, steps
+from teachbox.live import requests
+from teachbox.live.watcher import Watcher
+from tests.sound.rooms import events, frames, press, room, steps
 from tools.kit.command import teachbox as command
 from tools.kit.simulated_sound import at_level, beep_pattern, echoed, machine, samples
 
@@ -86,6 +91,22 @@ def test_a_pattern_can_be_taught_from_a_moment_of_the_live_stream(whisper, rng):
     )
     whisper.teach_samples("done", [last], whisper.region, rotate=False)
     assert [heard(whisper, sound, rng) for sound in (pattern, beeps([(0.2, 0)]))] == [["done"], []]
+
+
+@pytest.mark.parametrize(("count", "least", "most"), [(1, 2.5, 2.7), (6, 5, 6), (20, 7, 7.2)])
+def test_a_timed_take_waits_for_the_end_of_a_pattern(whisper, rng, monkeypatch, count, least, most):
+    clock = SimpleNamespace(monotonic=lambda: frame.time)
+    monkeypatch.setattr(requests, "time", clock)
+    with closing(Watcher("hall", whisper)) as watcher:
+        hold = None
+        for frame in frames(around(beeps([(0.2, 0.5)] * count), rng, 2.6, 4)):
+            watcher.process(frame, live=True)
+            if frame.time >= 2 and not (hold := hold or watcher.hold("done", 2.5)).over:
+                last = frame.time
+            elif hold:
+                break
+    assert least - 0.1 < last - 2 < most
+    assert hold.saved.result().label == "done"
 
 
 def test_embed_gives_the_course_only_if_asked(whisper, rng):

@@ -12,6 +12,8 @@ from teachbox.sources.base import Frame
 from teachbox.store import Edit, Take
 
 MAX_TAKE_SECONDS = 20.0  # a stuck button makes one take, and no more
+# A timed take waits for a sound that is going on: through such a pause, and until it is this old.
+_PAUSE_SECONDS, _PATTERN_SECONDS = 1.0, 7.0
 _SLACK_SECONDS = 0.25  # by which a picture may miss a press, and still be of what was shown
 
 
@@ -28,12 +30,18 @@ class Hold:
         self._began = time.monotonic()
         self._limit = self._began + MAX_TAKE_SECONDS
         self._deadline = self._limit
+        self._sound_until = self._began
         if seconds is not None:
             self.keep_for(seconds)
 
     @property
     def over(self) -> bool:
-        return time.monotonic() >= self._deadline
+        return time.monotonic() >= self._deadline and not self.sounding
+
+    @property
+    def sounding(self) -> bool:
+        """Whether to end it now might cut a pattern short."""
+        return time.monotonic() < min(self._sound_until, self._limit)
 
     @property
     def cancelled(self) -> bool:
@@ -54,6 +62,9 @@ class Hold:
     def keep_for(self, seconds: float) -> None:
         """End this long from now, for holders whose release may never arrive."""
         self._deadline = min(time.monotonic() + seconds, self._limit)
+
+    def hear_sound(self) -> None:
+        self._sound_until = min(time.monotonic() + _PAUSE_SECONDS, self._began + _PATTERN_SECONDS)
 
     def release(self) -> None:
         """End with the next frame, so that even a tap teaches something."""

@@ -49,6 +49,8 @@ class Teacher:
                 recording.offer(samples)
             else:
                 recording.feed(frame)
+        if any(sample.sounding for sample in samples):
+            hold.hear_sound()
         if hold.over and recording.begun:
             self.end()
 

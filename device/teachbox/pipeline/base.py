@@ -31,6 +31,11 @@ class Sample:
     region: Region = WHOLE_FRAME  # the part of its frame that a picture shows
     maps: FeatureMaps = ()  # in which a picture's flaws are sought
 
+    @property
+    def sounding(self) -> bool:
+        """Whether a sound stands out from the background, and has not ended yet."""
+        return False
+
 
 @dataclass(frozen=True, slots=True)
 class Decision:

@@ -19,3 +19,7 @@ class SoundSample(Sample):
     heard: Sequence[Heard] = ()  # the last few seconds, if the model has moments
     run: int = 0  # of an example: how many samples of its take or clip were heard around it
     clip: Sound | None = None  # a whole pattern, to keep in place of the window
+
+    @property
+    def sounding(self) -> bool:
+        return self.tick.sounding
