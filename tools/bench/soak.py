@@ -1,12 +1,14 @@
 """A long run, sped up: memory, threads and open files must stay flat.
 
-Two watchers share a store. One has a loopback MJPEG camera that keeps hanging up. The other gets
-most of the frames: small, mostly still and as fast as it takes them, from a source that drops too.
-Takes are taught and forgotten, viewers of the page come and go, and the store syncs with a folder.
+Three watchers share a store, with history on. One has a loopback MJPEG camera that keeps hanging
+up, and one is pushed pictures. The third gets most of the frames: small, mostly still and as fast
+as it takes them, from a source that drops too. Takes and zips are taught and forgotten, one class
+is inspected, viewers of the page come and go, and the store syncs with a folder.
 """
 
 import sys
 import time
+import zipfile
 from contextlib import ExitStack, closing, suppress
 from itertools import count, cycle
 
@@ -14,14 +16,22 @@ import numpy as np
 import psutil
 
 import teachbox
+from teachbox.bulk.import_files import import_files
 from teachbox.demo import scenes
 from teachbox.demo.source import DemoSource
+from teachbox.live.history_writer import HistoryWriter
 from teachbox.live.runner import Runner, SourceLoop
 from teachbox.live.watcher import Watcher
+from teachbox.media.datasets import Files
+from teachbox.media.images import encode_jpeg
 from teachbox.sources.base import MissingFrame
 from teachbox.sources.opening import open_source
+from teachbox.sources.pushed import PushedSource
+from teachbox.sources.settings import SourceSettings
+from teachbox.store.history.settings import HistorySettings
 from teachbox.sync.background import Syncer
 from teachbox.sync.settings import SyncSettings
+from teachbox.util.pages import share_heap, trim_heap
 from teachbox.web.server import serve
 from teachbox.web.settings import WebSettings
 from tools.kit import timing
@@ -51,13 +61,20 @@ def start(work, stack):
     box = stack.enter_context(teachbox.open(work / "store"))
     watcher = Watcher("bench", box)
     filmed = SourceLoop(open_source(camera.url, "picture"), [Watcher("camera", box)])
-    runner = Runner([SourceLoop(flood, [watcher]), filmed])
+    pushed = PushedSource("push", SourceSettings())
+    sent = SourceLoop(pushed, [Watcher("pushed", box, pushed=True)])
+    runner = Runner([SourceLoop(flood, [watcher]), filmed, sent])
+    kept = HistorySettings(megabytes=2)
+    histories = {
+        name: stack.enter_context(HistoryWriter(each, kept))
+        for name, each in runner.watchers.items()
+    }
     (work / "remote").mkdir()
     sync = SyncSettings(remotes=(str(work / "remote"),), interval=1)
     stack.enter_context(Syncer(box.store, sync, watcher.report_sync))
-    site = stack.enter_context(serve(runner, WebSettings(port=0), work))
+    site = stack.enter_context(serve(runner, WebSettings(port=0), work, histories))
     stack.enter_context(runner).start()
-    return watcher, site, camera
+    return watcher, site, camera, pushed
 
 
 def teach_and_forget(watcher, takes, label):
@@ -67,21 +84,40 @@ def teach_and_forget(watcher, takes, label):
         watcher.box.forget_take(takes.pop(0))
 
 
+def teach_a_zip(box, path):
+    """Of parts that are inspected, and new each time."""
+    rng = np.random.default_rng()
+    with zipfile.ZipFile(path, "w") as archive:
+        for number in range(10):
+            part = scenes.example(scenes.LABELS[0], rng)
+            archive.writestr(f"train/part/{number}.jpg", encode_jpeg(part))
+    with suppress(teachbox.InputError):  # there is none yet
+        box.forget("part")
+    with Files("picture") as files:
+        import_files(box, files.dataset(path).classes)
+    box.set_kind("part", "inspected")
+
+
 def add_arguments(parser):
     parser.add_argument("frames", nargs="?", type=int, default=1_000_000, metavar="FRAMES")
 
 
 def run(arguments, targets):
     process, rows, takes, turn = psutil.Process(), [], [], count()
+    share_heap()
     with ExitStack() as stack:
-        watcher, site, camera = start(arguments.scratch, stack)
+        watcher, site, camera, pushed = start(arguments.scratch, stack)
         for mark in range(1, MARKS + 1):
+            teach_a_zip(watcher.box, arguments.scratch / "parts.zip")
             with viewers(site):
                 while watcher.frame_count < arguments.frames * mark // MARKS:
                     teach_and_forget(watcher, takes, scenes.LABELS[next(turn) % len(scenes.LABELS)])
+                    for file in *camera.jpegs, b"no picture":
+                        pushed.put(file, "soak")
                     time.sleep(2)
                 watcher.box.purge()
             time.sleep(3)
+            trim_heap()  # as `run` does every second
             usage = timing.megabytes("VmRSS"), process.num_threads(), process.num_fds()
             rows.append((watcher.frame_count, camera.requests, watcher.sync_state.sent, *usage))
             print(f"{watcher.frame_count:,} frames", file=sys.stderr)

@@ -98,6 +98,15 @@ PYTHON
     echo '# mine' >>/etc/teachbox/config.toml
     as_pi teachbox doctor || true # it is right to miss the camera and the pins
 
+    step "A zip, a pushed picture and history, in the hardened service"
+    as_pi 'mkdir -p set/red set/blue && cp red.png set/red && cp blue.png set/blue'
+    as_pi python3 -m zipfile -c set.zip set
+    must grep -q '"known": *2' <<<"$(page archive --data-binary @/home/pi/set.zip)"
+    printf '%s\n' 'source = "push"' '[history]' >>/etc/teachbox/config.toml
+    systemctl restart teachbox
+    must grep -q '"best": *"blue"' <<<"$(page frame --data-binary @/home/pi/blue.png)"
+    must eventually as_pi 'teachbox history --json | grep -q blue'
+
     step "Upgrade over SSH"
     local release pid
     release=$(readlink /opt/teachbox/current)

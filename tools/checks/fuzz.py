@@ -10,21 +10,30 @@ import argparse
 import io
 import sys
 import tempfile
+import time
+import zipfile
 import zlib
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import atheris
 import numpy as np
 
 from teachbox.store.changeset import Cursor
 
-with atheris.instrument_imports(include=["teachbox", "tomllib"]):
+with atheris.instrument_imports(include=["teachbox", "tomllib", "zipfile", "PIL"]):
     from teachbox.config import Config
-    from teachbox.errors import ConfigError, ModelError, TeachboxError
+    from teachbox.errors import ConfigError, InputError, ModelError, TeachboxError
     from teachbox.extractors.loading import named_models
     from teachbox.extractors.manifest import Manifest
     from teachbox.index import segment_file
+    from teachbox.media.archives import on_disk
+    from teachbox.media.datasets import Files
+    from teachbox.media.layouts import read_layout
+    from teachbox.sources.decoder import LazyDecoder
+    from teachbox.sources.pushed import PushedSource
     from teachbox.store import Store
     from teachbox.store.clock import Change
     from teachbox.sync.backup import check_bundle, export_chunks
@@ -32,15 +41,30 @@ with atheris.instrument_imports(include=["teachbox", "tomllib"]):
     from teachbox.sync.settings import SyncSettings
     from teachbox.util.tomlfile import parse_toml
 
+import av
 import msgspec
+from PIL import Image
 
+from teachbox.core.region import WHOLE_FRAME
+from teachbox.sources import decoder, scout
+from teachbox.sources.base import Demand
+from teachbox.sources.settings import SourceSettings
 from teachbox.store.merge import merge_within
 from teachbox.sync.peer.protocol import Request
+from tools.kit.colour_card import quarters
 from tools.kit.forged_bundles import forge, payloads_of
+from tools.kit.h264 import ENCODERS, encode
 from tools.kit.stores import MODEL, changeset_of, teach
 
 ROOT = Path(__file__).parents[2]
 BETWEEN_FRAMES = b"\xc1\xc1\xc1"  # MessagePack never uses this byte as a type
+LISTING = '{"files": [{"path": "a.jpg", "category": "training", "label": {"label": "mug"}}]}'
+DATA_SETS = (  # each file's name and text
+    {"set/train/mug/1.jpg": "x", "set/train/cup/1.png": "y", "set/test/mug/2.jpg": "z"},
+    {"mug-!-0.jpg": "x", "cup-!-0.jpg": "y", "manifest.json": "{}"},
+    {"training/a.jpg": "x", "training/info.labels": LISTING},
+    {"a/.label": '{"label": "a/b"}', "a/1.jpg": "x", "__MACOSX/a/._1.jpg": ""},
+)
 
 
 def sample_store(folder):
@@ -114,8 +138,77 @@ def segment(folder):
     return attempt, [seed, seed[seed.index(b"{") : -12]]
 
 
+def archive(folder):
+    def attempt(data):
+        (path := folder / "classes.zip").write_bytes(data)
+        with suppress(InputError), Files("picture") as files:
+            for members in files.dataset(path).classes.values():
+                for member in members:
+                    with suppress(InputError), on_disk(member) as unpacked:
+                        assert unpacked.stem == "member"
+
+    def packed(members, method):
+        with zipfile.ZipFile(file := io.BytesIO(), "w", method) as output:
+            for name, text in members.items():
+                output.writestr(name, text)
+        return file.getvalue()
+
+    methods = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
+    return attempt, [packed(members, method) for members in DATA_SETS for method in methods]
+
+
+def layout(folder):
+    def attempt(data):
+        lines = data.decode(errors="replace").splitlines()
+        texts = {name: text for name, _, text in (line.partition("\t") for line in lines)}
+        with suppress(InputError):
+            read_layout(texts, texts.__getitem__, "picture", packed=len(data) % 2 == 0)
+
+    return attempt, ["\n".join(map("\t".join, each.items())).encode() for each in DATA_SETS]
+
+
+def pushed(folder):
+    source = PushedSource("push", SourceSettings(rotation=90))
+
+    def attempt(data):
+        with suppress(InputError):
+            picture = source.decode(data).data
+            assert (picture.ndim, picture.shape[2], picture.dtype) == (3, 3, np.uint8)
+            assert picture.size
+
+    def saved(kind):
+        Image.fromarray(quarters()[::8, ::8]).save(file := io.BytesIO(), kind)
+        return file.getvalue()
+
+    return attempt, list(map(saved, ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")))
+
+
+def h264(folder):
+    """Packets, each after a byte that says whether it is a key frame, on a clock that runs fast."""
+    ticks = count(step=0.05)
+    clock = SimpleNamespace(monotonic=ticks.__next__, perf_counter=time.perf_counter)
+    decoder.time = scout.time = clock
+
+    def attempt(data):
+        codec = av.CodecContext.create("h264", "r")
+        lazy = LazyDecoder(codec, 0, lambda: Demand([WHOLE_FRAME], (224, 224), False))
+        for piece in data.split(BETWEEN_FRAMES):
+            if piece[1:]:
+                packet = av.Packet(piece[1:])
+                packet.is_keyframe = bool(piece[0] & 1)
+                lazy.receive(packet)()
+
+    streams = (encode([quarters()[::2, ::2]] * 30, e, fps=5, noise=0) for e in ENCODERS)
+    return attempt, [
+        BETWEEN_FRAMES.join(bytes([p.is_keyframe]) + bytes(p) for p in each) for each in streams
+    ]
+
+
+TARGETS = bundle, peer, manifest, config, segment, archive, layout, pushed, h264
+
+
 def main():
-    targets = {target.__name__: target for target in (bundle, peer, manifest, config, segment)}
+    targets = {target.__name__: target for target in TARGETS}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("target", choices=targets)
     parser.add_argument("--seconds", type=int, default=600)

@@ -5,7 +5,7 @@ from fractions import Fraction
 import av
 import numpy as np
 
-# As libx264's options, with bit rates for 1080p. A camera's own encoder is like one of the first three.
+# As libx264's options, with bit rates for 1080p. Cameras seldom use B-frames.
 ENCODERS = {
     "constant quality": {"crf": "23", "tune": "zerolatency"},
     "constant rate": {"b": 4e6, "maxrate": 4e6, "bufsize": 4e6, "tune": "zerolatency"},
