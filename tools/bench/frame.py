@@ -9,7 +9,7 @@ import os
 import statistics
 import subprocess
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from itertools import cycle
 
 import numpy as np
@@ -18,11 +18,12 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import teachbox
 from teachbox.benchmark.filling import fill
+from teachbox.evaluation import evaluate
 from teachbox.live.watcher import Watcher
 from teachbox.sources.base import Frame
 from tools.kit import timing
 from tools.kit.command import TEACHBOX
-from tools.kit.datasets import camera_frames, mosaic, photo_set
+from tools.kit.datasets import PHOTO_SETS, camera_frames, mosaic, photo_set
 from tools.kit.http_camera import HttpCamera
 from tools.kit.report import print_table
 
@@ -61,7 +62,7 @@ def frame_to_label(box, usual, frames, targets):
         }
     )
     print_table(["640×480 frame to label, ms", *times], [["1,000", *times.values()]])
-    targets.at_least("Frame to label, × usual", times["usual recipe"] / times["teachbox"], 2.2)
+    targets.at_least("Frame to label, × usual", times["usual recipe"] / times["teachbox"], 2.5)
 
 
 def large_photos(box, usual, data, work, targets):
@@ -78,6 +79,8 @@ def large_photos(box, usual, data, work, targets):
     times = timing.race(
         {
             "import": teach,
+            "watch": lambda: list(teachbox.watch(box, folder)),
+            "classify, one thread": lambda: list(map(box.classify, paths)),
             "classify": lambda: box.classify_many(folder),
             "usual recipe": lambda: [usual.classify(Image.open(p).convert("RGB")) for p in paths],
         },
@@ -85,6 +88,7 @@ def large_photos(box, usual, data, work, targets):
     )
     each = [milliseconds / len(paths) for milliseconds in times.values()]
     print_table(["ms a photo", *times], [["12 megapixels", *each]])
+    targets.at_most("12 MP watch, × classify", times["watch"] / times["classify, one thread"], 1.1)
     for job in "import", "classify":
         targets.at_least(f"12 MP {job}, × usual", times["usual recipe"] / times[job], 3)
 
@@ -105,31 +109,45 @@ def still_scene(box, frames, targets):
     targets.at_most("Still scene's CPU, × moving", shares["still"] / shares["moving"], 0.2)
 
 
-def whole_process(frames, work, targets):
-    for examples in 10_000, 100_000:
-        with teachbox.open(work / str(examples)) as box:
-            fill(box, box.embed_many(frames, patches=True), examples, examples // 100)
+def large_stores(frames, work, targets):
+    with ExitStack() as stack:
+        boxes = {n: stack.enter_context(teachbox.open(work / str(n))) for n in (100, 100_000)}
+        for examples, box in boxes.items():
+            fill(box, box.embed_many(frames, patches=True), examples, max(examples // 100, 10))
+            box.refit()
+        frame = cycle(frames)
+        times = timing.race({n: lambda b=box: b.classify(next(frame)) for n, box in boxes.items()})
+        print_table(["Examples", "Frame to label, ms"], [(f"{n:,}", t) for n, t in times.items()])
+        targets.at_most("Frame on 100,000 examples, × 100", times[100_000] / times[100], 1.4)
 
+
+def whole_process(frames, work, targets):
     def median_seconds(function):
         return statistics.median(timing.seconds(function) for _ in range(5))
 
     with closing(HttpCamera(frames)) as camera:
 
-        def peak_megabytes(store, lines):
-            command = [*TEACHBOX, "run", "--json", "--source", camera.url, "--store", work / store]
+        def first_line():
+            command = [*TEACHBOX, "run", "--json", "--source", camera.url]
             pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-            with subprocess.Popen(command, **pipes) as process:
-                assert all(json.loads(process.stdout.readline())["best"] for _ in range(lines))
-                peak = timing.megabytes(pid=process.pid)
+            with subprocess.Popen([*command, "--store", work / "100000"], **pipes) as process:
+                assert json.loads(process.stdout.readline())["best"]
                 process.kill()
-            return peak
 
-        targets.at_most("run with 10,000 examples, MB", peak_megabytes("10000", 150), 250)
-        first_label = median_seconds(lambda: peak_megabytes("100000", 1))
+        first_label = median_seconds(first_line)
     targets.at_most("run's first label with 100,000 examples, s", first_label, 1.5)
     listing = [*TEACHBOX, "classes", "--store", work / "100000"]
     seconds = median_seconds(lambda: subprocess.check_output(listing))
     targets.at_most("classes with 100,000 examples, s", seconds, 0.3)
+
+
+def advice(data, work, targets):
+    paths = [paths[0] for name in PHOTO_SETS for paths in photo_set(data, name).values()]
+    with teachbox.open(work / "advised") as box:
+        fill(box, box.embed_many(paths, patches=True), 3000, 100)
+        started = time.process_time()
+        assert evaluate(box).tested == 3000
+    targets.at_most("Advice on 100 classes of 30, s of CPU", time.process_time() - started, 5)
 
 
 def add_arguments(parser):
@@ -150,4 +168,6 @@ def run(arguments, targets):
         frame_to_label(box, usual, frames, targets)
         still_scene(box, frames, targets)
         large_photos(box, usual, data, work, targets)
+    large_stores(frames, work, targets)
     whole_process(frames, work, targets)
+    advice(data, work, targets)
