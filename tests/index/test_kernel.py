@@ -14,6 +14,7 @@ from teachbox.scan.layout import (
     pack,
     segment_bounds,
     to_query,
+    unpack,
 )
 from teachbox.scan.scanning import scan
 
@@ -84,6 +85,13 @@ def test_the_kernel_equals_numpy(seed, sizes, dimension, segments, k, reach, in_
 )
 def test_a_scan_of_some_classes_finds_the_same_of_them(seed, sizes, k, reach, in_order, band, only):
     check(seed, sizes, 9, 4, k, reach, in_order, band=band, only=np.array(sorted(only)))
+
+
+@pytest.mark.parametrize(("rows", "band"), [(1, 64), (200, 64), (700, 256), (700, BAND)])
+def test_rows_unpack_as_they_were_packed(rows, band):
+    codes = np.random.default_rng(0).integers(-127, 128, (rows, 7), np.int8)
+    unpacked = unpack(block_of(codes, np.zeros(rows), band), np.arange(rows))
+    np.testing.assert_array_equal(unpacked[:, :7], codes)
 
 
 def test_every_number_of_segments():

@@ -8,7 +8,7 @@ from teachbox.index.classifier import SHORTLIST
 from tests.index.stores import DIMENSION, cluster, fitted, teach
 from tools.kit.agreement import agreement
 
-CLASSES, EACH = 200, 25
+CLASSES, EACH = 300, 25
 
 
 @pytest.fixture
@@ -21,12 +21,19 @@ def box():
 
 
 def test_it_answers_as_the_full_scan_does(box):
-    queries = np.concatenate([cluster(number, 1, seed=1, noise=0.8) for number in range(300)])
+    queries = np.concatenate([cluster(number, 1, seed=1, noise=0.8) for number in range(400)])
     assert agreement(box, queries) == 100
     answer = box.classify(cluster(170, 1, seed=1)[0])
     assert (answer.label, answer.nearest[0].label, len(answer.scores)) == ("170", "170", CLASSES)
     assert sum(answer.scores.values()) == pytest.approx(1)
     assert np.count_nonzero(list(answer.scores.values())) <= SHORTLIST
+
+
+def test_a_class_with_several_looks_is_found_by_each(box):
+    looks = range(1000, 1004)
+    teach(box.store, "mixed", np.concatenate([cluster(n, 1 + 8 * (n % 4)) for n in looks]))
+    queries = np.concatenate([cluster(number, 5, seed=1, noise=0.2) for number in looks])
+    assert agreement(box, queries) == 100
 
 
 def test_edits_count_before_the_next_refit(box):

@@ -4,7 +4,7 @@ import hashlib
 import io
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
@@ -26,7 +26,7 @@ from teachbox.rules.learned.threshold import Threshold
 from teachbox.rules.tabular import Tabular, are_measurements
 from teachbox.rules.training_set import Reader, TrainingSet
 from teachbox.rules.vote import Vote
-from teachbox.scan.centroids import Centroids
+from teachbox.scan.centroids import Centroids, cluster
 from teachbox.scan.layout import BAND, LANES, Block, levels, segment_bounds, tiles_shape
 from teachbox.store.clock import Change
 from teachbox.util.pages import unmap_code
@@ -45,7 +45,7 @@ _RULE_PREFIX = "rule."
 # Keys in a segment file. "probes" holds the calibration queries.
 _AUX_CODES, _CLASS_IDS, _CLASS_STATS = "sketches", "owners", "profiles"
 _ROW_KEYS = _CLASS_IDS, "numbers", "names", "views"
-_CENTROIDS = "centroids", "centroid_biases"
+_CENTROIDS = "centroids", "centroid_biases", "centroid_owners"
 _NO_CHANGE = Change(0, "", 0)
 
 _unmap_code_once = cache(unmap_code)
@@ -125,10 +125,8 @@ class IndexBuilder:
             "probe_numbers": training_set.entries["number"][chosen],
         }
         band = band_for(len(training_set), len(class_stats))
-        if band < BAND and (centroids := rule.centroids(class_stats)):
-            arrays.update(zip(_CENTROIDS, centroids, strict=True))
-        else:
-            band = BAND
+        means = rule.class_means(class_stats) if band < BAND else None
+        band = band if means else BAND
 
         writer = Writer(file)
         writer.reserve("tiles", np.int8, tiles_shape(len(training_set), dimension))
@@ -140,10 +138,14 @@ class IndexBuilder:
         tiles = encode_tiles(rule, training_set, class_stats, dimension, save_aux_codes, band=band)
         for tile in tiles:
             writer.append("tiles", tile)
-        terms = self._terms(
-            rule, arrays | {name: writer.written(name) for name in ("tiles", _AUX_CODES)}, band
-        )
-        writer.add("terms", terms)
+        whole = arrays | {name: writer.written(name) for name in ("tiles", _AUX_CODES)}
+        calibrated: dict[str, NDArray[Any]] = {"terms": self._terms(rule, whole, band)}
+        if means:
+            centroids = cluster(_block(whole, band), *means, arrays["probes"])
+            calibrated.update(zip(_CENTROIDS, centroids, strict=True))
+        del whole
+        for name, array in calibrated.items():
+            writer.add(name, array)
         labels, segments = training_set.labels, self.params.segments
         writer.finish(Header(self.fingerprint, method, change, labels, segments, band))
 
@@ -183,12 +185,12 @@ class IndexBuilder:
             and block.names.dtype.kind == "S"
             and block.views.shape == (rows, 2)
             and block.band in (LANES << shift for shift in range((BAND // LANES).bit_length()))
-            and (
-                not (centroids := _centroids(arrays))
-                or (centroids.codes.shape, centroids.biases.shape)
-                == ((classes, dimension), (classes,))
-            )
-            and len(arrays[_CLASS_STATS]) == len(arrays["terms"]) == classes
+        ):
+            raise ValueError
+        if (centroids := _centroids(arrays)) and not (
+            centroids.codes.shape == (*centroids.biases.shape, dimension)
+            and centroids.class_ids.shape == centroids.biases.shape
+            and (centroids.class_ids.min(), centroids.class_ids.max()) == (0, classes - 1)
         ):
             raise ValueError
 
@@ -235,5 +237,5 @@ def _centroids(arrays: Arrays) -> Centroids | None:
     """Copies, since a kernel would be compiled once more for a mapped file's arrays."""
     if _CENTROIDS[0] not in arrays:
         return None
-    codes, biases = (arrays[name] for name in _CENTROIDS)
-    return Centroids(codes.astype(np.int8), biases.astype(np.float32))
+    codes, biases, class_ids = (arrays[name] for name in _CENTROIDS)
+    return Centroids(codes.astype(np.int8), biases.astype(np.float32), class_ids.astype(np.int32))

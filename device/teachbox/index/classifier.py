@@ -13,21 +13,22 @@ from teachbox.core.arrays import Vector, Vectors
 from teachbox.core.prediction import Neighbour, Prediction
 from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.rules.base import Floats, Rule
-from teachbox.scan.centroids import Centroids
+from teachbox.scan.centroids import PER_CLASS, Centroids
 from teachbox.scan.layout import BAND, LANES, Block, ScanResult, to_query
 from teachbox.scan.scanning import scan
 from teachbox.store.clock import Change
 
-SHORTLIST = 24  # classes that are scanned, where there are centroids to pick them by
+SHORTLIST = 32  # classes that are scanned, where there are centroids to pick them by
 _NEAREST = 3
 _MOST_POLLED = 32  # segments or patches, evenly spread
 _TIE = 1e-12  # scores closer than this differ only by rounding
 
 
 def band_for(rows: int, classes: int) -> int:
-    """A band well under a class's size; or BAND, if a shortlist would not halve the reading."""
+    """A band well under a class's size; or BAND, if a shortlist would save little."""
     band = LANES << max(rows // (4 * classes * LANES), 1).bit_length() - 1
-    return min(band, BAND) if SHORTLIST * (rows / classes + band) < rows / 2 else BAND
+    read = PER_CLASS * classes + SHORTLIST * (rows / classes + band)
+    return min(band, BAND) if read < 2 / 3 * rows else BAND
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Classifier:
         codes = to_query(query.codes)
         labels, terms, only = self.labels, self.terms, None
         if self.centroids:
-            only = self.centroids.nearest(codes, SHORTLIST)
+            only = self.centroids.nearest(codes, len(labels), SHORTLIST)
             labels, terms = [labels[i] for i in only.tolist()], terms[only]
         found = scan(self.blocks, codes, self.bounds, len(self.labels), k, only=only, parallel=True)
         scores, familiarity, area, nearest_rows, salience = self.rule.score(query, found, terms)

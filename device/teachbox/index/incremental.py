@@ -10,6 +10,7 @@ from teachbox.core.arrays import Vectors
 from teachbox.index.classifier import Classifier
 from teachbox.index.encoding import class_terms, describe_rows, encode_tiles
 from teachbox.rules.training_set import TrainingSet
+from teachbox.scan.centroids import cluster
 from teachbox.scan.layout import DELETED, Block
 from teachbox.store.snapshot import Entry, Snapshot
 
@@ -40,10 +41,12 @@ def apply_changes(old: Classifier, snapshot: Snapshot) -> Classifier:
     if sizes[small].sum() > _MAX_REENCODED_ROWS:
         small = [i for i in small if not sizes[i]]
     kept = np.delete(np.arange(len(sizes)), small).tolist()
+    centroids = old.centroids
     if len(kept) < len(old.labels):
         renumbered = np.full(len(old.labels) + 1, DELETED, np.int32)  # index -1 maps DELETED too
         renumbered[kept] = range(len(kept))
         blocks = [replace(block, class_ids=renumbered.take(block.class_ids)) for block in blocks]
+        centroids = centroids and centroids.renumbered(renumbered)
     new = replace(
         old,
         change=snapshot.change,
@@ -51,7 +54,7 @@ def apply_changes(old: Classifier, snapshot: Snapshot) -> Classifier:
         labels=[old.labels[i] for i in kept],
         class_stats=[old.class_stats[i] for i in kept],
         terms=old.terms[kept],
-        centroids=old.centroids.of(kept) if old.centroids else None,
+        centroids=centroids,
         sizes=sizes[kept],
         edited=old.edited + edited,
     )
@@ -100,9 +103,11 @@ def _extended(old: Classifier, training_set: TrainingSet) -> Classifier:
         queries = old.calibration_queries, old.calibration_numbers
         own = class_terms(old.rule, block, class_stats, *queries, old.bounds)
         terms = np.concatenate([terms, own[fresh]])
-        if centroids and (added := old.rule.centroids(class_stats[fresh])):
-            centroids = centroids.joined(added)
-    class_ids = np.array([ids[label] for label in training_set.labels], np.int32)[block.class_ids]
+    new_ids = np.array([ids[label] for label in training_set.labels], np.int32)
+    if centroids and (means := old.rule.class_means(class_stats)):
+        added = cluster(block, *means, old.calibration_queries)
+        centroids = centroids.joined(added.renumbered(new_ids))
+    class_ids = new_ids[block.class_ids]
     sizes = np.bincount(class_ids, minlength=len(ids))
     sizes[: len(old.sizes)] += old.sizes
     return replace(

@@ -13,7 +13,6 @@ from teachbox.core.model_identity import ModelIdentity
 from teachbox.core.prediction import Area
 from teachbox.core.tuning import Tuning
 from teachbox.rules.training_set import Batch, Indices, Reader, TrainingSet
-from teachbox.scan.centroids import Centroids
 from teachbox.scan.layout import ScanResult
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
@@ -90,8 +89,11 @@ class Rule(Protocol):
     def class_terms(self, class_stats: Vectors, queries: CalibrationQueries, scan: Scan) -> Vectors:
         """[class, a few]: the terms that `score` needs. `scan` searches just these classes."""
 
-    def centroids(self, class_stats: Vectors) -> Centroids | None:
-        """None if the rule must see every class. Otherwise `score` may get only the nearest."""
+    def class_means(self, class_stats: Vectors) -> tuple[Vectors, Vectors] | None:
+        """Their codes, and what to add to a squared distance from each to rank the classes.
+
+        With them, `score` may get only a shortlist of classes. None if it must see them all.
+        """
         return None
 
     def score(self, query: Encoded, found: ScanResult, terms: Vectors) -> Scores: ...

@@ -80,6 +80,15 @@ class Block:
     band: int = BAND  # rows; a divisor of BAND. A scan of some classes reads or skips a band whole
 
 
+def unpack(block: Block, rows: NDArray[np.intp]) -> NDArray[np.int8]:
+    """Those rows' coordinates, with the zero that pads an odd number of them."""
+    first = rows - rows % block.band
+    depths = -(-np.minimum(block.band, len(block.class_ids) - first) // LANES)
+    lanes, steps = np.divmod(rows - first, depths)
+    pairs = block.tiles.view(np.int16)[first // LANES + steps, :, lanes, 0]
+    return np.ascontiguousarray(pairs).view(np.int8)
+
+
 class ScanResult(NamedTuple):
     """What one scan finds, of the classes that it was asked for."""
 

@@ -17,8 +17,7 @@ from teachbox.rules.learned.leave_one_out import leave_one_out
 from teachbox.rules.learned.normalise import Features
 from teachbox.rules.learned.whitening import fit_whitening, squared_lengths, whiten
 from teachbox.rules.training_set import Batch, Indices, TrainingSet
-from teachbox.scan.centroids import Centroids
-from teachbox.scan.layout import ScanResult, levels, to_bytes
+from teachbox.scan.layout import ScanResult, levels
 
 _SAMPLE_VALUES = 4_000_000
 _CLASS_ROWS = 512  # enough to know a class's mean
@@ -115,11 +114,10 @@ class Discriminant(Rule):
         terms[:, 0] = advantage + self._mean_biases(lengths, terms[:, 0])
         return terms
 
-    def centroids(self, class_stats: Vectors) -> Centroids | None:
-        """Rows are drawn so far towards their class's mean that it all but ranks the classes."""
+    def class_means(self, class_stats: Vectors) -> tuple[Vectors, Vectors] | None:
         means = self._whitened(class_stats[:, : self._dimension])
         biases = self._mean_biases(squared_lengths(means), class_stats[:, self._dimension])
-        return Centroids(to_bytes(means, levels(self._dimension)), biases.astype(np.float32))
+        return means, biases.astype(np.float32)
 
     def _mean_biases(self, lengths: Floats, observations: Floats) -> Floats:
         """What makes squared distances to means fair. `lengths` are the means' own, squared."""
