@@ -11,7 +11,7 @@ import click
 
 from teachbox.errors import TeachboxError
 
-# Read as numpy loads. The products here are small, and OpenBLAS's idle threads spin after each.
+# OpenBLAS's threads would go unused, and starting them as numpy loads takes time and memory.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 _COMMANDS = {

@@ -12,6 +12,7 @@ from teachbox.extractors.patches import Patcher
 from teachbox.extractors.runtimes.base import Inference
 from teachbox.extractors.runtimes.tflite_graph import is_tflite
 from teachbox.extractors.taps import MAX_DIMENSION, Tap, Tensor
+from teachbox.util.blas import one_blas_thread
 
 
 class Network:
@@ -51,6 +52,7 @@ class Network:
     def __call__(self, data: NDArray[Any]) -> Vector:
         return self.run(data)[0]
 
+    @one_blas_thread
     def run(self, data: NDArray[Any]) -> tuple[Vector, Sequence[Tensor]]:
         """The vector, and each of `maps` whole."""
         tensors = self._run(data)

@@ -29,6 +29,7 @@ from teachbox.rules.vote import Vote
 from teachbox.scan.centroids import Centroids, cluster
 from teachbox.scan.layout import BAND, LANES, Block, levels, segment_bounds, tiles_shape
 from teachbox.store.clock import Change
+from teachbox.util.blas import one_blas_thread
 from teachbox.util.pages import unmap_code
 
 _METHODS: dict[str, type[Rule]] = {
@@ -108,6 +109,7 @@ class IndexBuilder:
         self.write(training_set, change, file)
         return segment_file.read(file)
 
+    @one_blas_thread
     def write(self, training_set: TrainingSet, change: Change, file: BinaryIO) -> None:
         dimension, method = self.params.dimension, self._method(training_set)
         fitted = _METHODS[method].fit(self.params, training_set)

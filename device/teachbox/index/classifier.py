@@ -17,6 +17,7 @@ from teachbox.scan.centroids import PER_CLASS, Centroids
 from teachbox.scan.layout import BAND, LANES, Block, ScanResult, to_query
 from teachbox.scan.scanning import scan
 from teachbox.store.clock import Change
+from teachbox.util.blas import one_blas_thread
 
 SHORTLIST = 32  # classes that are scanned, where there are centroids to pick them by
 _NEAREST = 3
@@ -49,6 +50,7 @@ class Classifier:
 
     edited: int = 0  # how many rows have come or gone since the fit
 
+    @one_blas_thread
     def classify(self, vector: Vector, region: Region = WHOLE_FRAME) -> Prediction:
         """`region` is the part of the frame that the vector shows."""
         query = self.rule.encode_query(vector)

@@ -13,11 +13,13 @@ from teachbox.rules.training_set import TrainingSet
 from teachbox.scan.centroids import cluster
 from teachbox.scan.layout import DELETED, Block
 from teachbox.store.snapshot import Entry, Snapshot
+from teachbox.util.blas import one_blas_thread
 
 _SMALL_CLASS = 512  # rows; a few more or fewer hardly change a larger class's stats or terms
 _MAX_REENCODED_ROWS = 2048  # rows; an edit across many small classes must not cost a whole refit
 
 
+@one_blas_thread
 def apply_changes(old: Classifier, snapshot: Snapshot) -> Classifier:
     """A small class that was touched is encoded afresh; a large one just gains and loses rows."""
     since = old.change.sequence
