@@ -7,6 +7,7 @@ from teachbox.errors import EmptyStoreError, InputError
 from teachbox.index.building import IndexBuilder
 from teachbox.store import Burst, NewExample
 from tests.index.stores import DIMENSION, cluster, teach
+from tools.kit.stores import send
 from tools.kit.waiting import eventually
 
 RULES = ["learned", "vote"]
@@ -262,3 +263,25 @@ def test_a_large_store_is_refitted_only_after_many_edits(large, open_index, fits
     teach(large, "3", cluster(3, 300, seed=1))
     open_index().refit_if_due()
     assert len(fits) == 2
+
+
+def test_sync_waits_for_a_refit_rather_than_fill_the_memory(
+    large, open_store, open_index, no_background_refit, monkeypatch
+):
+    monkeypatch.setattr("teachbox.index.index.SMALL_STORE", 100)
+    index, waiting = open_index(), []
+    for number in range(3, 9):
+        waiting.append(index._classifier().edited)
+        teach(other := open_store(str(number)), str(number), cluster(number, 60))
+        send(other, large)
+        assert index.classify(query(number)).label == str(number)
+    assert waiting == [0, 60, 120, 60, 120, 60]
+
+
+def test_an_import_that_doubles_the_store_is_fitted_at_once(large, open_index, monkeypatch):
+    monkeypatch.setattr("teachbox.index.index.SMALL_STORE", 100)
+    index = open_index()
+    index.classify(query(0))
+    teach(large, "3", cluster(3, 700))
+    assert index.classify(query(3)).label == "3"
+    assert len(index._classifier().blocks) == 1

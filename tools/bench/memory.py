@@ -64,6 +64,11 @@ class Run:
             self.drain("/frame")
             time.sleep(0.1)
 
+    def receiving(self):
+        """A device with nothing gets it all."""
+        self.sync()
+        self.watching()
+
     def refit(self):
         """Another process teaches 3% more, and leaves the refit to this one."""
         with teachbox.open(self.folder / "store") as box:
@@ -92,11 +97,7 @@ STAGES = Run.sync, Run.watching, Run.refit, Run.advice, Run.backup, Run.history
 
 
 @contextmanager
-def running(folder, examples, frames, cgroup):
-    with teachbox.open(folder / "store") as box:
-        seeds = box.embed_many(frames, patches=True)
-        fill(box, seeds, examples, examples // 100)
-    (remote := folder / "remote").mkdir()
+def running(folder, remote, frames, seeds, cgroup):
     with closing(HttpCamera(frames)) as camera:
         port, config = free_port(), folder / "config.toml"
         config.write_text(CONFIG.format(port=port, camera=camera.url, remote=remote))
@@ -116,8 +117,16 @@ def run(arguments, targets):
     frames, rows = camera_frames(arguments.data), []
     for examples in arguments.examples or LIMITS:
         folder = arguments.scratch / str(examples)
-        with running(folder, examples, frames, arguments.cgroup) as process:
+        with teachbox.open(folder / "store") as box:
+            seeds = box.embed_many(frames, patches=True)
+            fill(box, seeds, examples, examples // 100)
+        for name in "remote", "newcomer":
+            (folder / name).mkdir()
+        setting = folder / "remote", frames, seeds, arguments.cgroup
+        with running(folder, *setting) as process:
             peaks = list(map(process.peak_during, STAGES))
+        with running(folder / "newcomer", *setting) as process:
+            peaks.append(process.peak_during(Run.receiving))
         rows.append((f"{examples:,}", *peaks))
         targets.at_most(f"Peak MB with {examples:,} examples", max(peaks), LIMITS[examples])
-    print_table(["Peak MB: examples", *(stage.__name__ for stage in STAGES)], rows)
+    print_table(["Peak MB: examples", *(stage.__name__ for stage in STAGES), "receiving"], rows)

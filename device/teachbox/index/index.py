@@ -78,6 +78,7 @@ class Index:
         self._worker: threading.Thread | None = None
         self._closed = threading.Event()
         self._unmapped = 0.0
+        store.before_merge = self._keep_up
 
     @property
     def builder(self) -> IndexBuilder:
@@ -131,6 +132,14 @@ class Index:
             worker.join()
         self._state = None
 
+    def _keep_up(self) -> None:
+        """Rows stay in memory until a refit, and sync can bring them faster than refits end."""
+        if state := self._state:
+            with self._store.snapshot() as snapshot:
+                behind = _has_new(snapshot, state.fitted, SMALL_STORE)
+            if behind:
+                self.refit()
+
     def _classifier(self) -> Classifier:
         state = self._state
         if not (state and state.classifier.change == self._store.latest_change() and state.intact):
@@ -146,7 +155,7 @@ class Index:
                 if not snapshot.count_vectors(up_to=1):
                     raise self._store.empty_error()
             if state and state.intact:
-                state = self._updated(state, unless=_is_tiny)
+                state = self._updated(state, unless=_is_as_quick)
             elif state := self._load():
                 state = self._updated(state, unless=_is_worth_a_wait)
             self._state = state = state or self._latest_fit()
@@ -278,13 +287,20 @@ def _is_tiny(state: _State, snapshot: Snapshot) -> bool:
     return state.rows < TINY_STORE or snapshot.count_vectors(up_to=TINY_STORE) < TINY_STORE
 
 
+def _is_as_quick(state: _State, snapshot: Snapshot) -> bool:
+    """As an update would be. After a large import, a fit also takes far less memory."""
+    many = max(state.rows, 2 * SMALL_STORE)
+    return _is_tiny(state, snapshot) or _has_new(snapshot, state.classifier.change.sequence, many)
+
+
 def _is_worth_a_wait(state: _State, snapshot: Snapshot) -> bool:
     """Before a first answer, since a process may end before any background refit does."""
-    many = state.rows // 4
-    return (
-        snapshot.count_vectors(up_to=SMALL_STORE) < SMALL_STORE
-        or snapshot.count_vectors(since=state.fitted, up_to=many) == many
-    )
+    is_small = not _has_new(snapshot, 0, SMALL_STORE)
+    return is_small or _has_new(snapshot, state.fitted, state.rows // 4)
+
+
+def _has_new(snapshot: Snapshot, since: int, rows: int) -> bool:
+    return snapshot.count_vectors(since=since, up_to=rows) == rows
 
 
 def _file_version(path: Path) -> tuple[int, int] | None:

@@ -57,6 +57,7 @@ def wants_for(store: Store, states: Iterable[ExampleState]) -> list[Want]:
 
 def merge(store: Store, changeset: Changeset) -> int:
     """Merge what sync has brought. Counts the examples that changed; `finish_merge` must follow."""
+    store.before_merge()
     with store.database.writing() as db:
         journal.share(db)
         return count_examples(merge_within(store, db, changeset))

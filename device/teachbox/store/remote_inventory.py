@@ -41,6 +41,7 @@ class RemoteInventory:
 
     def merge(self, name: str, version: str, changeset: Changeset) -> int:
         """Merge a downloaded bundle and note what it holds. Counts the examples that changed."""
+        self._store.before_merge()
         with self._store.database.writing() as db:
             journal.share(db)
             changed = merge_within(self._store, db, changeset)
