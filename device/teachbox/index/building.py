@@ -3,7 +3,7 @@
 import hashlib
 import io
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from typing import Any, BinaryIO
 
 import msgspec
@@ -30,7 +30,7 @@ from teachbox.scan.centroids import Centroids, cluster
 from teachbox.scan.layout import BAND, LANES, Block, levels, segment_bounds, tiles_shape
 from teachbox.store.clock import Change
 from teachbox.util.blas import one_blas_thread
-from teachbox.util.pages import unmap_code
+from teachbox.util.jit import unmap_compiler
 
 _METHODS: dict[str, type[Rule]] = {
     "pictures": Pictures,
@@ -48,8 +48,6 @@ _AUX_CODES, _CLASS_IDS, _CLASS_STATS = "sketches", "owners", "profiles"
 _ROW_KEYS = _CLASS_IDS, "numbers", "names", "views"
 _CENTROIDS = "centroids", "centroid_biases", "centroid_owners"
 _NO_CHANGE = Change(0, "", 0)
-
-_unmap_code_once = cache(unmap_code)
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,7 +161,7 @@ class IndexBuilder:
             raise DamagedError("its parts don't fit together") from error
         except PurgedError as error:
             raise DamagedError("it holds examples that have been purged") from error
-        _unmap_code_once()  # that answer has loaded every kernel
+        unmap_compiler()  # that answer has loaded every kernel
         return classifier
 
     def _method(self, training_set: TrainingSet) -> str:

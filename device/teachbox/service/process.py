@@ -6,7 +6,8 @@ import socket
 from collections.abc import Callable
 
 from teachbox.live.runner import Runner
-from teachbox.util.pages import trim_heap, unmap_code
+from teachbox.util.jit import unmap_compiler
+from teachbox.util.pages import trim_heap
 
 
 def serve(runner: Runner, foreground: Callable[[Runner], None] | None = None) -> None:
@@ -14,13 +15,14 @@ def serve(runner: Runner, foreground: Callable[[Runner], None] | None = None) ->
     for name in "SIGINT", "SIGTERM", "SIGHUP":
         if number := getattr(signal, name, None):
             signal.signal(number, lambda *_: runner.stop())
-    unmap_code()
+    unmap_compiler()
     runner.start()
     notify("READY=1")
     if foreground:
         foreground(runner)
     while not runner.wait(1.0):
         trim_heap()
+        unmap_compiler()
         if runner.healthy:
             notify("WATCHDOG=1")
     notify("STOPPING=1")

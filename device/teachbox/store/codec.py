@@ -7,6 +7,7 @@ from teachbox.core.model_identity import ModelIdentity
 from teachbox.errors import InputError
 
 LARGEST_VALUE = 1e15  # sums of squares must stay finite in float32
+_CHECKED_BYTES = 1 << 18  # at a time, since they take nine times as much meanwhile
 
 
 class Codec:
@@ -58,8 +59,10 @@ class Codec:
 
     def check(self, codes: bytes) -> None:
         """Refuse encoded vectors that would spoil every answer of a store."""
+        step = self.vector_size * max(_CHECKED_BYTES // self.vector_size, 1)
         with np.errstate(all="ignore"):
-            _check_values(self.decode(codes))
+            for start in range(0, len(codes), step):
+                _check_values(self.decode(codes[start : start + step]))
 
 
 def _check_values(vectors: Vectors) -> None:

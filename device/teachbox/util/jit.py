@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -12,8 +13,11 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 
+from teachbox.util.pages import unmap_libraries
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _config_lock = threading.Lock()
+_kernels: list[Any] = []
 
 # Where SciPy is installed, numba would load 30 MB of it only to learn whether there is a BLAS.
 if (_blas := "scipy.linalg.cython_blas") not in sys.modules:
@@ -32,7 +36,18 @@ def compiled(function: _Function) -> _Function:
     kernel: Any = numba.njit(function, nogil=True, fastmath={"reassoc"}, error_model="numpy")
     with suppress(OSError, RuntimeError):
         _cache_outside_package(kernel)
+    _kernels.append(kernel)
     return cast(_Function, kernel)
+
+
+def unmap_compiler() -> None:
+    """LLVM's code is a quarter of the process. This does nothing unless it has run meanwhile."""
+    _unmap_once(sum(len(kernel.overloads) for kernel in _kernels))
+
+
+@cache
+def _unmap_once(kernels_loaded: int) -> None:
+    unmap_libraries()
 
 
 def _cache_outside_package(kernel: Any) -> None:

@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import os
 import re
 import sys
 from contextlib import suppress
@@ -10,11 +11,9 @@ from pathlib import Path
 from typing import Any
 
 _M_ARENA_MAX = -8  # in glibc's malloc.h
-# In /proc/self/smaps, a part of a library that is read-only and was never written to.
-_CLEAN_CODE = re.compile(
-    rb"^([0-9a-f]+)-([0-9a-f]+) r-[x-]p .*\.so[.0-9]*\n(?:[A-Z].*\n)*?Anonymous: +0 kB$",
-    re.MULTILINE,
-)
+# In /proc/self/smaps, a part of a file that is read-only and was never written to.
+_CLEAN = re.compile(r"(?m)^(\w+)-(\w+) r-[x-]p [^/\n]*(/.*)\n(?:[A-Z].*\n)*?Anonymous: +0 kB$")
+_LIBRARY = re.compile(r"(?m)/.*\.so[.0-9]*$")
 
 
 def unmap_pages(array: Any) -> None:
@@ -25,14 +24,16 @@ def unmap_pages(array: Any) -> None:
         array.madvise(mmap.MADV_DONTNEED)
 
 
-def unmap_code() -> None:
-    """Most of a library's code, LLVM's above all, runs once. Linux maps in again what is needed."""
+def unmap_libraries() -> None:
+    """Most of their code runs only once, and Linux maps in again whatever is needed."""
     if sys.platform == "linux":
         with suppress(OSError):
-            for ends in _CLEAN_CODE.findall(Path("/proc/self/smaps").read_bytes()):
-                start, end = (int(address, 16) for address in ends)
-                area = ctypes.c_void_p(start), ctypes.c_size_t(end - start)
-                _libc().madvise(*area, mmap.MADV_DONTNEED)
+            pinned = set(filter(_pin, set(_LIBRARY.findall(_about_self("maps")))))
+            for start, end, path in _CLEAN.findall(_about_self("smaps")):
+                if path in pinned:
+                    address, size = int(start, 16), int(end, 16) - int(start, 16)
+                    area = ctypes.c_void_p(address), ctypes.c_size_t(size)
+                    _libc().madvise(*area, mmap.MADV_DONTNEED)
 
 
 def share_heap() -> None:
@@ -45,6 +46,17 @@ def trim_heap() -> None:
     """Return the gaps that freed arrays have left."""
     with suppress(AttributeError):
         _libc().malloc_trim(0)
+
+
+def _pin(library: str) -> bool:
+    """Wait until it is fully loaded and keep it so, or its addresses might come to hold data."""
+    with suppress(OSError):
+        return bool(ctypes.CDLL(library, os.RTLD_NOLOAD))
+    return False
+
+
+def _about_self(name: str) -> str:
+    return os.fsdecode(Path("/proc/self", name).read_bytes())
 
 
 @cache
