@@ -69,7 +69,7 @@ class Hold:
     def release(self) -> None:
         """End with the next frame, so that even a tap teaches something."""
         self._cancelled = self.cancelled
-        self._deadline = self._limit = min(time.monotonic(), self._deadline)
+        self._limit = self._deadline = min(time.monotonic(), self._deadline)
 
     def cancel(self) -> None:
         self._cancelled = True

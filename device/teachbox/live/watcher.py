@@ -265,6 +265,7 @@ class Watcher:
                 self.end_hold()  # a take is of one camera
             self._stood_in, self.upcoming = time.monotonic(), None
             self._process(replace(frame, continues=False) if taking_over else frame, live=True)
+            self._stood_in = time.monotonic()  # a slow answer is no gap in the sender's frames
 
     def preview(self, frame: Frame) -> None:
         """Show a frame that the model has no time for yet."""
