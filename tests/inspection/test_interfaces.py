@@ -15,6 +15,7 @@ from teachbox.sources.base import Frame
 from tests.inspection.parts import good, part, save, teach_belt
 from tests.web import browser, rig
 from tools.kit import command
+from tools.kit.waiting import eventually
 
 
 def test_the_command_line():
@@ -111,6 +112,16 @@ def test_a_pushed_faulty_part_gives_its_verdict_and_a_faulty_event():
     ]
 
 
+def test_history_counts_a_faulty_verdict_under_its_class():
+    teach_belt()
+    with rig.configured("[history]") as device:
+        device.ask("POST", "frame", encode_jpeg(part(50, cracked=True), 95))
+        eventually(lambda: len(device.ask("GET", "history")["entries"]) == 2)
+        counts = [(row["event_type"], row["label"]) for row in device.ask("GET", "history/counts")]
+        assert counts == [("faulty", "washer"), ("verdict", "washer")]
+        assert [entry["label"] for entry in device.ask("GET", "history")["entries"]] == [None] * 2
+
+
 @pytest.fixture
 def device():
     teach_belt(inspect=False)
@@ -130,10 +141,22 @@ def test_http_marks_a_class_and_draws_its_flaws(device):
     assert red > green + 60
 
 
-def test_the_tick_on_the_page(device):
+def test_the_page_has_the_tick_and_shows_the_flaw(device):
     device.camera.look = lambda _: part(50, cracked=True)
     with browser.chromium() as chromium, browser.visit(chromium, device) as page:
-        browser.button(page, "Edit washer").click()
-        page.get_by_label("Inspect for flaws").check()
+        browser.click(page, "Edit washer")
+        browser.click(page, page.get_by_label("Inspect for flaws"))
+        expect(page.get_by_label("Inspect for flaws")).to_be_checked()
         expect(browser.answer(page)).to_have_text("Faulty")
         expect(page.get_by_text("12 examples · inspected")).to_be_visible()
+
+        browser.click(page, "Close")
+        expect(page.locator("#area.faulty")).to_be_visible()
+        has_red = """map => map.getContext("2d").getImageData(0, 0, map.width, map.height).data
+            .some((green, i) => i % 4 === 1 && green && green < 64)"""
+        flaws = page.get_by_role("img", name="Flaw map")
+        expect(flaws).to_be_visible()
+        assert flaws.evaluate(has_red)
+        browser.click(page, "Why?")
+        expect(page.get_by_role("dialog", name="A faulty “washer”")).to_be_visible()
+        assert page.get_by_role("img", name="Where it looked").evaluate(has_red)

@@ -44,9 +44,11 @@ class Camera(DemoSource):
 
 def missing_source():
     def fail():
-        raise SourceError("Nothing is plugged in.")
+        raise SourceError(source.reason)
 
-    return DeferredSource("desk", fail)
+    source = DeferredSource("desk", fail)
+    source.reason = "Nothing is plugged in."
+    return source
 
 
 @dataclass
@@ -139,7 +141,7 @@ class Device(Client):
 
 
 @contextmanager
-def running(source=None, settings=ANY_PORT, *, model=None, store="store", others=()):
+def running(source=None, settings=ANY_PORT, *, model=None, store="store", others=(), demo=False):
     with ExitStack() as stack:
         folders = {"desk": store} | {name: name for name in others}
         watchers = [
@@ -147,7 +149,7 @@ def running(source=None, settings=ANY_PORT, *, model=None, store="store", others
             for name, folder in folders.items()
         ]
         runner = Runner([SourceLoop(source or Camera(), watchers)])
-        site = stack.enter_context(serve(runner, settings, Path("state")))
+        site = stack.enter_context(serve(runner, settings, Path("state"), demo=demo))
         stack.enter_context(runner).start()
         eventually(lambda: watchers[0].reading or watchers[0].lost, 120)
         yield Device(runner, site)

@@ -41,7 +41,7 @@ def test_a_hold_lasts_while_its_heartbeats_come_and_can_be_cancelled(device):
     assert device.request("POST", "holds", {"label": "apple"}).status == 400
     for _ in range(20):
         device.wait_for_frames(1)
-        assert device.ask("PUT", path) == {"over": False}
+        assert device.ask("PUT", path) == {"over": False, "sounding": False}
     assert device.ask("DELETE", f"{path}?cancel=true") == {"take": None}
     assert device.box.classes() == {}
 

@@ -11,7 +11,17 @@ from teachbox.media.images import encode_jpeg
 from teachbox.media.spectrogram import spectrogram
 from teachbox.web.settings import WebSettings
 from tests.drawn import view
-from tests.web.browser import PHONE, add_class, answer, button, chromium, hold, visit
+from tests.web.browser import (
+    PHONE,
+    add_class,
+    answer,
+    button,
+    chromium,
+    click,
+    hold,
+    open_tab,
+    visit,
+)
 from tests.web.rig import missing_source, running
 from tools.kit.waiting import eventually
 
@@ -39,7 +49,7 @@ def inputs(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser(inputs):
+def launched(inputs):
     with chromium(
         "--use-fake-device-for-media-stream",
         "--use-fake-ui-for-media-stream",
@@ -55,7 +65,7 @@ def test_a_phone_is_offered_as_the_missing_camera_and_is_a_whole_front_end(brows
         def point_at(thing, number):
             expect(answer(page)).to_have_text("No camera")
             (inputs / "camera.mjpeg").write_bytes(encode_jpeg(view(thing, number)))
-            button(page, "Use this phone's or computer's camera").click()
+            click(page, "Use this phone's or computer's camera")
             expect(button(page, "Flip")).to_be_visible()
             eventually(lambda: device.watcher.reading)
 
@@ -64,15 +74,15 @@ def test_a_phone_is_offered_as_the_missing_camera_and_is_a_whole_front_end(brows
             add_class(page, thing)
             hold(page, device, thing)
             expect(answer(page)).to_have_text(thing)
-            button(page, "This camera").click()
+            click(page, "This camera")
         point_at("mug", 1)
         expect(answer(page)).to_have_text("mug")
 
-        button(page, "Edit mug").click()
+        click(page, "Edit mug")
         page.get_by_label("Name", exact=True).fill("cup")
-        button(page, "Rename").click()
+        click(page, "Rename")
         expect(answer(page)).to_have_text("cup")
-        button(page, "Undo").click()
+        click(page, "Undo")
         expect(answer(page)).to_have_text("mug")
         page.reload()
         point_at("apple", 1)
@@ -87,7 +97,7 @@ def test_a_phones_microphone_teaches_a_sound_whose_clip_plays(browser, tmp_path)
         save_beep(tmp_path / "low.wav", 300, 8000)
         save_beep(tmp_path / "high.wav", 2000, 22_050)
         assert device.upload("low", ("low.wav", (tmp_path / "low.wav").read_bytes())).json["taught"]
-        button(page, "Use this phone's or computer's microphone").click()
+        click(page, "Use this phone's or computer's microphone")
         eventually(lambda: device.watcher.reading)
         add_class(page, "high")
         hold(page, device, "high", frames=30)
@@ -98,8 +108,8 @@ def test_a_phones_microphone_teaches_a_sound_whose_clip_plays(browser, tmp_path)
             device.ask("POST", "classify", (tmp_path / "high.wav").read_bytes())["best"] == "high"
         )
 
-        page.get_by_role("tab", name="Gallery").click()
-        button(page, "Example 1 of low").click()
+        open_tab(page, "Gallery")
+        click(page, "Example 1 of low")
         eventually(lambda: page.locator("audio").evaluate("player => player.currentTime > 0"))
         assert device.request("POST", "frame?rate=0", b"00").status == 400
 

@@ -28,7 +28,7 @@ def nginx(port, locations):
         yield
 
 
-def test_the_page_works_under_a_prefix_with_the_docs_own_lines():
+def test_the_page_works_under_a_prefix_with_the_docs_own_lines(patient):
     port, own_port = free_ports(2)
     url = f"http://127.0.0.1:{port}/teachbox"
     lines = (DOCS / "server.md").read_text().split("```nginx")[1].split("```")[0]
@@ -43,9 +43,9 @@ def test_the_page_works_under_a_prefix_with_the_docs_own_lines():
         expect(answer(page)).to_contain_text("mug")
         expect(page.locator(".cover img")).to_have_js_property("complete", True)
         assert [cookie["path"] for cookie in page.context.cookies()] == ["/teachbox"]
-        page.get_by_role("link", name="shelf").click()
+        page.get_by_label("Watcher").select_option("shelf")
         expect(page).to_have_url(f"{url}/?watcher=shelf")
-        expect(page.locator("#hint")).not_to_be_empty()
+        expect(answer(page)).to_have_text("Ready to learn")
 
 
 def test_only_an_invited_site_with_a_token_gets_in_and_any_may_embed_a_picture():

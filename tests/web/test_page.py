@@ -11,21 +11,22 @@ from playwright.sync_api import expect
 from teachbox.core.region import Region
 from teachbox.sync.state import SyncState
 from tests.drawn import save_views, views
-from tests.web.browser import PHONE, add_class, answer, button, chromium, hold, visit
+from tests.web.browser import (
+    add_class,
+    answer,
+    button,
+    click,
+    hold,
+    names,
+    notice,
+    open_tab,
+    pick,
+    visit,
+)
 from tests.web.rig import running
 from tools.kit.waiting import eventually
 
 MARKUP = '<img src=x onerror="alert(1)">&amp;'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-def names(page):
-    return page.get_by_role("list", name="Classes").get_by_role("heading")
 
 
 def drop(page, path, target):
@@ -50,12 +51,12 @@ def test_teach_two_classes_see_them_recognised_rename_undo_and_reload(browser, d
             "aria-valuenow", "0"
         )
 
-        button(page, "Edit mug").click()
+        click(page, "Edit mug")
         page.get_by_label("Name", exact=True).fill(MARKUP)
-        button(page, "Rename").click()
+        click(page, "Rename")
         expect(answer(page)).to_have_text(MARKUP)
         expect(names(page)).to_have_text([MARKUP, "apple"])
-        button(page, "Undo").click()
+        click(page, "Undo")
         expect(answer(page)).to_have_text("mug")
 
         page.reload()
@@ -82,14 +83,14 @@ def test_it_works_by_keyboard_alone(browser, device):
             keys.down(key)
             eventually(lambda: device.watcher.teaching == thing)
             keys.up(key)
-            expect(page.locator("#notice")).to_contain_text(f"Taught “{thing}”")
+            expect(notice(page)).to_contain_text(f"Taught “{thing}”")
             expect(answer(page)).to_have_text(thing)
 
         tab_to(page.get_by_label("Name of a new class"))
         for number, thing in enumerate(["mug", "apple"], 1):
             keys.type(f"{thing}\n")
             expect(names(page)).to_have_count(number)
-        tab_to(button(page, "Hold to teach apple"), "Shift+Tab")
+        tab_to(button(page, "Hold to teach apple"))
         teach_by("Space", "apple")
         teach_by("1", "mug")
         expect(button(page, "Hold to teach apple")).to_be_focused()
@@ -124,10 +125,10 @@ def test_keys_are_those_of_the_terminal_and_stay_with_their_classes(browser, dev
     with visit(browser, device) as page:
         page.keyboard.press("1")
         page.keyboard.press("3")
-        expect(page.locator("#notice")).to_contain_text("Taught “key”")
+        expect(notice(page)).to_contain_text("Taught “key”")
         page.reload()
-        expect(names(page)).to_have_text(["key", "apple"])
-        expect(page.locator(".class kbd")).to_have_text(["3", "2"])
+        expect(names(page)).to_have_text(["apple", "key"])
+        expect(page.locator(".class kbd")).to_have_text(["2", "3"])
     assert (list(device.box.classes()), device.watcher.class_list.keys()[3]) == (["key"], "key")
 
 
@@ -138,10 +139,10 @@ def test_a_dropped_folder_keeps_its_label_file_and_says_if_it_holds_no_pictures(
     Path("sounds/bark.wav").write_text("sound")
     with visit(browser, device) as page:
         drop(page, Path("on_off"), answer(page))
-        button(page, "Teach these").click()
+        click(page, "Teach these")
         eventually(lambda: device.box.classes() == {"on/off": 1})
         drop(page, Path("sounds"), answer(page))
-        expect(page.locator("#notice")).to_have_text("No pictures or videos were found there.")
+        expect(notice(page)).to_have_text("No pictures or videos were found there.")
 
 
 def test_the_classes_of_a_download_are_shown_before_they_are_taught(browser, device):
@@ -156,11 +157,11 @@ def test_the_classes_of_a_download_are_shown_before_they_are_taught(browser, dev
             expect(found.get_by_role("listitem")).to_have_text(["<b>apple2 files", "<b>mug2 files"])
             expect(found).to_contain_text("set/train is used, and not set/test")
             assert device.box.classes() == {}
-            button(page, "Close" if download.is_dir() else "Teach these").click()
-        expect(page.locator("#notice")).to_have_text("Taught 4 files.")
+            click(page, "Close" if download.is_dir() else "Teach these")
+        expect(notice(page)).to_have_text("Taught 4 files.")
         drop(page, flat, answer(page))
-        page.get_by_role("combobox", name="Another class").fill("key")
-        button(page, "Use").click()
+        page.get_by_label("Another class").fill("key")
+        click(page, "Use")
         eventually(lambda: device.box.classes() == {"<b>apple": 2, "<b>mug": 2, "key": 1})
 
 
@@ -175,13 +176,13 @@ def test_a_screen_reader_finds_names_hears_only_changes_and_can_teach(browser, t
             }"""
         )
         button(page, "Hold to teach mug").dispatch_event("click")
-        expect(page.locator("#notice")).to_contain_text("Taught “mug”")
+        expect(notice(page)).to_contain_text("Taught “mug”")
         assert page.evaluate("spoken") == 0
 
         session = page.context.new_cdp_session(page)
         controls = {"button", "link", "textbox", "combobox", "meter", "image", "tab", "dialog"}
         for opener in "#recent-tab", "#gallery-tab", "#teach-tab", "#why":
-            page.click(opener)
+            click(page, page.locator(opener))
             taught.wait_for_frames(3)
             nodes = session.send("Accessibility.getFullAXTree")["nodes"]
             found = [node for node in nodes if node.get("role", {}).get("value") in controls]
@@ -189,33 +190,9 @@ def test_a_screen_reader_finds_names_hears_only_changes_and_can_teach(browser, t
             assert [node["role"] for node in found if not node["name"]["value"]] == []
 
 
-def test_a_finger_holds_and_a_phone_that_drops_off_ends_the_take(browser, device):
-    with visit(browser, device, **PHONE) as page:
-        add_class(page, "mug")
-        box = button(page, "Hold to teach mug").bounding_box()
-        finger = {"type": "touchStart", "touchPoints": [{"x": box["x"] + 20, "y": box["y"] + 20}]}
-        page.context.new_cdp_session(page).send("Input.dispatchTouchEvent", finger)
-        hold = eventually(lambda: device.watcher.current_hold)
-        device.wait_for_frames(20)
-        assert not hold.over
-        page.context.set_offline(True)
-        assert hold.saved.result(timeout=15).label == "mug"  # sooner than a stuck button's limit
-        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
-
-
-def test_a_countdown_comes_before_the_take(browser, device):
-    with visit(browser, device) as page:
-        add_class(page, "mug")
-        button(page, "Countdown").click()
-        button(page, "Tap to teach mug").click()
-        expect(page.locator("#count")).not_to_be_empty()
-        assert device.watcher.teaching is None
-        expect(answer(page)).to_have_text("mug")
-
-
 def test_dragging_a_region_says_what_becomes_of_earlier_takes(browser, taught):
     with visit(browser, taught) as page:
-        button(page, "Region").click()
+        click(page, "Region")
         expect(page.get_by_text("Everything was taught with this region.")).to_be_visible()
         box = page.get_by_role("img", name="Live picture").bounding_box()
         page.mouse.move(box["x"] + 0.75 * box["width"], box["y"] + 0.6 * box["height"])
@@ -223,7 +200,7 @@ def test_dragging_a_region_says_what_becomes_of_earlier_takes(browser, taught):
         page.mouse.move(box["x"] + 0.25 * box["width"], box["y"] + 0.1 * box["height"])
         page.mouse.up()
         expect(page.get_by_text("Taught with another region: 8 examples.")).to_be_visible()
-        button(page, "Use this region").click()
+        click(page, "Use this region")
         eventually(lambda: taught.box.region == Region(0.25, 0.1, 0.5, 0.5))
 
         button(page, "Region").press("Enter")
@@ -235,22 +212,22 @@ def test_dragging_a_region_says_what_becomes_of_earlier_takes(browser, taught):
 
 def test_moments_are_taught_with_one_tap_and_the_gallery_corrects(browser, taught):
     with visit(browser, taught) as page:
-        button(page, "Why?").click()
-        expect(page.get_by_role("dialog").get_by_role("figure").first).to_have_text("mug")
-        button(page, "Close").click()
+        click(page, "Why?")
+        expect(page.locator("dialog .thumbnails figure").first).to_have_text("mug")
+        click(page, "Close")
 
-        page.get_by_role("tab", name="Recent").click()
-        button(page, "Teach as apple").first.click()
+        open_tab(page, "Recent")
+        click(page, button(page, "Teach as apple").first)
         eventually(lambda: taught.box.classes() == {"mug": 4, "apple": 5})
 
-        page.get_by_role("tab", name="Gallery").click()
+        open_tab(page, "Gallery")
         page.get_by_label("Class to show").select_option("apple")
         expect(page.locator("#takes h2")).to_have_text(["1 example", "4 examples"])
-        button(page, "Example 1 of apple").first.click()
-        button(page, "mug").click()
+        click(page, button(page, "Example 1 of apple").first)
+        click(page, "mug")
         expect(page.locator("#takes h2")).to_have_text(["4 examples"])
-        button(page, "Move or forget").click()
-        button(page, "Forget it").click()
+        click(page, "Move or forget")
+        click(page, "Forget it")
         eventually(lambda: taught.box.classes() == {"mug": 5})
 
 
@@ -262,30 +239,34 @@ def test_files_and_folders_teach_and_a_backup_restores(browser, device):
     with visit(browser, device) as page:
 
         def choose(entry, path):
-            button(page, "Files and backup").click()
-            with page.expect_file_chooser() as chooser:
-                page.get_by_role("button", name=entry).click()
-            assert chooser.value.element.evaluate("input => input.isConnected")  # as iOS needs
-            chooser.value.set_files(path)
+            click(page, "Files and backup")
+            pick(page, entry, path)
 
         drop(page, Path("things"), answer(page))
-        button(page, "Teach these").click()
-        expect(page.locator("#notice")).to_have_text("Taught 4 files.")
+        click(page, "Teach these")
+        expect(notice(page)).to_have_text("Taught 4 files.")
         choose("Teach from a folder", "things")
-        button(page, "Teach these").click()
-        expect(page.locator("#notice")).to_contain_text("4 had been taught before.")
+        click(page, "Teach these")
+        expect(notice(page)).to_contain_text("4 had been taught before.")
         drop(page, key, page.get_by_role("heading", name="mug"))
         eventually(lambda: device.box.classes() == {"mug": 3, "apple": 2})
 
-        button(page, "Files and backup").click()
+        click(page, "Files and backup")
         with page.expect_download() as download:
-            page.get_by_role("link", name="Download a backup").click()
+            click(page, page.get_by_role("link", name="Download a backup"))
         download.value.save_as("backup")
-        button(page, "Edit mug").click()
-        button(page, "Forget class").click()
+        click(page, "Close")
+        click(page, "Edit mug")
+        click(page, "Forget class")
         expect(names(page)).to_have_text(["apple"])
+        device.box.rename("apple", "pear")
         choose("Restore a backup", "backup")
-        eventually(lambda: device.box.classes() == {"mug": 3, "apple": 2})
+        expect(page.get_by_role("dialog")).to_contain_text("reverses any renames")
+        click(page, "Restore")
+        expect(notice(page)).to_have_text(
+            "Brought back 3 examples. Gave 2 examples the class in the backup."
+        )
+        assert device.box.classes() == {"mug": 3, "apple": 2}
 
 
 def test_each_watcher_has_its_view_and_a_stopped_device_shows_no_answer(browser):
@@ -295,30 +276,58 @@ def test_each_watcher_has_its_view_and_a_stopped_device_shows_no_answer(browser)
         door.box.teach("parcel", views("mug"))
         with visit(browser, device) as page:
             expect(answer(page)).to_have_text("Ready to learn")
-            page.get_by_role("link", name="door").click()
+            page.get_by_label("Watcher").select_option("door")
             expect(answer(page)).to_have_text("parcel")
             door.report_sync(SyncState("failed", "The bucket is gone."))
             expect(page.get_by_text("Sync failed", exact=True)).to_be_visible()
             stack.close()
             expect(answer(page)).to_have_text("Offline")
+            expect(page.get_by_text("Sync failed", exact=True)).to_be_hidden()
 
 
 def test_undo_redo_and_purge_say_what_they_will_do(browser, taught):
     with visit(browser, taught) as page:
         taught.box.region = 0, 0, 0.5, 0.5
         expect(page.get_by_text("8 examples taught with another region")).to_be_visible()
-        expect(page.locator("#next-edits")).to_have_text("Undo: set the region")
-        button(page, "Undo").click()
-        expect(page.locator("#other-region")).to_be_hidden()
-        button(page, "Undo").click()
-        expect(page.locator("#next-edits")).to_have_text('Undo: teach "mug" · Redo: teach "apple"')
-        button(page, "Redo").click()
+        expect(button(page, "Undo")).to_have_accessible_description("set the region")
+        expect(button(page, "Redo")).to_be_disabled()
+        click(page, "Undo")
+        expect(page.locator("#other-region")).to_be_empty()
+        expect(notice(page)).to_have_text("Undid: set the region.")
+        click(page, "Undo")
+        expect(notice(page)).to_have_text('Undid: teach "apple".')
+        expect(button(page, "Undo")).to_contain_text('teach "mug"')
+        expect(button(page, "Redo")).to_contain_text('teach "apple"')
+        click(page, "Redo")
         expect(names(page)).to_have_text(["mug", "apple"])
 
         taught.box.forget("apple")
-        asked = []
-        page.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept()))
-        button(page, "Files and backup").click()
-        page.get_by_role("button", name="Erase what was forgotten").click()
-        expect(page.locator("#notice")).to_have_text("Erased 4 examples.")
-        assert asked == ["Erase these for good?\n4 examples of “apple”"]
+        click(page, "Files and backup")
+        click(page, page.get_by_role("button", name="Erase what was forgotten"))
+        listed = page.get_by_role("dialog", name="Erase these for good?").get_by_role("listitem")
+        expect(listed).to_have_text(["4 examples of “apple”"])
+        taught.box.forget("mug")
+        expect(listed).to_have_count(2)
+        click(page, "Erase")
+        expect(notice(page)).to_have_text("Erased 8 examples.")
+
+
+def test_an_empty_store_guides_its_first_minute(browser, device):
+    with visit(browser, device) as page:
+        guide = page.locator("#guide")
+        expect(guide).to_contain_text("Teach the empty scene")
+        click(page, "Add “empty scene”")
+        expect(page.get_by_text("0 examples · background")).to_be_visible()
+        device.show("stripes")
+        hold(page, device, "empty scene")
+        page.reload()
+        expect(guide).to_contain_text("move and turn the thing")
+        add_class(page, "mug")
+        device.show("mug")
+        hold(page, device, "mug")
+        expect(guide).to_contain_text("try it somewhere else")
+        click(page, "Close the guide")
+        expect(guide).to_be_hidden()
+        page.reload()
+        expect(page.locator("#hint")).to_contain_text("A wrong answer?")
+        expect(guide).to_be_hidden()

@@ -24,7 +24,7 @@ _PAGE = """<!doctype html>
 <p>{news}Open the link, or scan the QR code, that <code>{command}</code> prints on the device.</p>
 <form>
 <input name="token" aria-label="Token" placeholder="Or paste its token" autocomplete="off" required>
-<button>Sign in</button>
+{watcher}<button>Sign in</button>
 </form>
 """
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
@@ -41,8 +41,10 @@ def unauthorised(request: web.Request, command: str) -> web.HTTPUnauthorized:
         text = f"This needs the token; `{command}` on the device gives a link with it."
         return web.HTTPUnauthorized(text=text, headers=headers)
     news = "That token is wrong, or has been replaced. " if "token" in request.query else ""
+    name = request.query.get("watcher")
+    watcher = f'<input name="watcher" type="hidden" value="{escape(name)}">' if name else ""
     return web.HTTPUnauthorized(
-        text=_PAGE.format(style=_STYLE, news=news, command=escape(command)),
+        text=_PAGE.format(style=_STYLE, news=news, command=command, watcher=watcher),
         content_type="text/html",
         headers=headers | {"Content-Security-Policy": _POLICY},
     )

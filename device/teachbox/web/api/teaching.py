@@ -60,7 +60,8 @@ async def heartbeat(context: WatcherContext, request: web.Request) -> object:
     hold = _hold(context, request)
     if not hold.over:
         hold.keep_for(LEASE_SECONDS)
-    return {"over": hold is not context.watcher.current_hold or hold.over}
+    over = hold is not context.watcher.current_hold or hold.over
+    return {"over": over, "sounding": hold.sounding}
 
 
 @routes("DELETE", "/holds/{id}")

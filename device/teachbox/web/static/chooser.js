@@ -1,56 +1,61 @@
 // The dialog that shows something and asks which class it belongs to.
 
-import { download, isSound, url, watcher } from "./api.js";
-import { paint } from "./colours.js";
-import { byId, element } from "./dom.js";
-import { on } from "./feed.js";
+import { Unanswered, loader } from "./api.js";
+import { openDialog } from "./dialogs.js";
+import { element, keyedList } from "./dom.js";
+import { likeliestFirst, matches, paint, withTypedClass } from "./labels.js";
+import { complain } from "./notices.js";
+import { watch } from "./state.js";
 
-const MOST_BUTTONS = 12; // the field below them completes the rest
+const MOST_BUTTONS = 6; // the field below them finds the rest
 
-const dialog = byId("chooser");
-const player = element("audio", { controls: true });
+/**
+ * `load(signal, dialog)` is called again after each edit. It fills the dialog's `body`, and returns
+ * the `likeliest` labels and any that is `current`. If it fails, the dialog closes.
+ */
+export function chooseClass({ title, question, load = async () => ({}), onChoice, onForget }) {
+  const dialog = openDialog("chooser", title);
+  let subject = null;
 
-on("state", ({ classes }) => {
-  byId("labels").replaceChildren(...classes.map(({ label }) => new Option(label, label)));
-});
-dialog.addEventListener("close", () => player.pause());
-
-export function chooseClass({ title, body = [], question, except, onChoice, onForget }) {
-  const choose = (label) => {
+  function choose(target) {
     dialog.close();
-    return onChoice(label);
-  };
-  const others = watcher.classes.filter(({ label }) => label !== except).slice(0, MOST_BUTTONS);
-  byId("chooser-title").textContent = title;
-  byId("chooser-body").replaceChildren(...body);
-  byId("chooser-question").textContent = question;
-  byId("choices").replaceChildren(...others.map(({ label }) => classButton(label, choose)));
-  byId("other-choice").reset();
-  byId("other-choice").onsubmit = (event) => {
+    return onChoice(target, subject);
+  }
+
+  const showChoices = keyedList(dialog.choices, "label", ({ label }) => classButton(label, choose));
+
+  function draw() {
+    dialog.loading.hidden = subject !== null;
+    dialog.loaded.hidden = subject === null;
+    const { likeliest = [], current } = subject ?? {};
+    const offered = ({ label }) => label !== current && matches(label, dialog.name.value);
+    showChoices(likeliestFirst(likeliest).filter(offered).slice(0, MOST_BUTTONS));
+  }
+
+  const reload = loader(async (signal) => {
+    try {
+      subject = await load(signal, dialog);
+      draw();
+    } catch (error) {
+      if (signal.aborted || (subject && error instanceof Unanswered)) return;
+      if (!dialog.signal.aborted) complain(error.message);
+      dialog.close();
+    }
+  });
+
+  dialog.question.textContent = dialog.choices.ariaLabel = question;
+  dialog.name.oninput = draw;
+  dialog.other.onsubmit = (event) => {
     event.preventDefault();
-    return choose(event.target.elements.label.value.trim());
+    return withTypedClass(dialog.name.value, choose);
   };
-  Object.assign(byId("chooser-forget"), { hidden: !onForget, onclick: onForget });
-  dialog.showModal();
+  Object.assign(dialog.forget, { hidden: !onForget, onclick: () => onForget(subject) });
+  watch(["classes"], draw, dialog.signal);
+  watch(["revision"], reload, dialog.signal);
 }
 
+/** A view for `keyedList`. */
 export function classButton(label, onChoice) {
-  const button = element("button", { className: "chip", onclick: () => onChoice(label) }, label);
-  return paint(button, label);
-}
-
-/** The picture of an example or moment at this path; for sound, also a player that starts. */
-export function exhibit(path, alt) {
-  const picture = element("img", { className: "exhibit", src: url(`${path}/picture`), alt });
-  if (!isSound) return [picture];
-  play(path);
-  return [picture, player];
-}
-
-// From a blob, since Safari streams only from servers that answer range requests.
-export async function play(path) {
-  const clip = await (await download(`${path}/media`)).blob();
-  URL.revokeObjectURL(player.src);
-  player.src = URL.createObjectURL(clip);
-  if (dialog.open) await player.play().catch(() => {}); // if autoplay is barred, the button works
+  const onclick = () => onChoice({ label, create: false });
+  return { root: paint(element("button", { className: "chip", onclick }, label), label) };
 }

@@ -1,63 +1,64 @@
 // Renaming, merging and forgetting one class.
 
-import { isSound, send, watcher } from "./api.js";
-import { byId, count } from "./dom.js";
-import { pickFiles, teachFiles } from "./files.js";
+import { send } from "./api.js";
+import { openDialog } from "./dialogs.js";
+import { count } from "./dom.js";
+import { pickFiles, teachAs } from "./files.js";
 import { openGallery } from "./gallery.js";
+import { sortedClasses, tidy, withTypedClass } from "./labels.js";
 import { say } from "./notices.js";
+import { findClass, isSound, watch } from "./state.js";
 
 const KINDS = ["background", "inspected"]; // a class has at most one
-const form = byId("rename");
-const name = form.elements.to;
-const find = (wanted) => watcher.classes.find((each) => each.label === wanted);
-let label;
 
-export function editClass(chosen) {
-  label = byId("class-title").textContent = name.value = chosen;
-  for (const kind of KINDS) byId(kind).checked = find(label)[kind];
-  byId("inspected").parentElement.hidden = isSound;
-  name.oninput();
-  byId("class-dialog").showModal();
-}
+export function editClass(label) {
+  const dialog = openDialog("class-dialog", label);
 
-const merges = (to) => to !== label && find(to) !== undefined;
-const typed = () => name.value.normalize().replace(/\s+/g, " ").trim();
-
-name.oninput = () => {
-  form.querySelector("button").textContent = merges(typed()) ? "Merge" : "Rename";
-};
-
-form.onsubmit = async (event) => {
-  event.preventDefault();
-  byId("class-dialog").close();
-  const to = typed();
-  if (to === label) return;
-  const done = merges(to) ? `Merged “${label}” into “${to}”.` : `Renamed “${label}” to “${to}”.`;
-  await send("POST", "classes/rename", { label, to });
-  say(done);
-};
-
-for (const kind of KINDS) {
-  byId(kind).onchange = async ({ target }) => {
-    try {
-      const now = await send("POST", `classes/${kind}`, { label, [kind]: target.checked });
-      for (const each of KINDS) byId(each).checked = Boolean(now[each]);
-    } catch (error) {
-      target.checked = !target.checked;
-      throw error;
+  function draw() {
+    const present = findClass(label);
+    if (!present) {
+      dialog.close();
+      return say(`There is no class “${label}” any more.`);
     }
+    for (const kind of KINDS) dialog[kind].checked = present[kind];
+    dialog.inspected.parentElement.hidden = isSound();
+    dialog.labels.replaceChildren(...sortedClasses().map((each) => new Option(each.label)));
+    drawVerb();
+  }
+
+  function drawVerb() {
+    const to = tidy(dialog.name.value);
+    dialog.verb.textContent = to !== label && findClass(to) ? "Merge" : "Rename";
+  }
+
+  dialog.name.value = label;
+  dialog.name.oninput = drawVerb;
+  dialog.rename.onsubmit = (event) => {
+    event.preventDefault();
+    dialog.close();
+    return withTypedClass(dialog.name.value, (to) => rename(label, to), { renaming: label });
   };
+  for (const kind of KINDS) {
+    dialog[kind].onclick = (event) => {
+      event.preventDefault(); // the box follows the device, not the finger
+      return send("POST", `classes/${kind}`, { label, [kind]: event.target.checked });
+    };
+  }
+  dialog.files.onclick = async () =>
+    teachAs({ label, create: false }, await pickFiles({ multiple: true }));
+  dialog.examples.onclick = () => openGallery(label);
+  dialog.forget.onclick = () => forget(label);
+  watch(["classes"], draw, dialog.signal);
 }
 
-byId("teach-files").onclick = async () => {
-  const files = await pickFiles({ multiple: true });
-  await teachFiles(files.map((file) => ({ label, file, path: file.name })));
-};
+async function rename(label, { label: to, create }) {
+  if (to === label) return;
+  await send("POST", "classes/rename", { label, to });
+  say(create ? `Renamed “${label}” to “${to}”.` : `Merged “${label}” into “${to}”.`);
+}
 
-byId("see-examples").onclick = () => openGallery(label);
-
-byId("forget-class").onclick = async () => {
+async function forget(label) {
   const { examples } = await send("POST", "classes/forget", { label });
   const its = examples ? ` and its ${count(examples, "example")}` : "";
   say(`Forgot “${label}”${its}. Undo takes that back.`);
-};
+}

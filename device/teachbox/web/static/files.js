@@ -1,36 +1,29 @@
-// Teaching from files, folders and archives, dropped or picked.
+// Files, folders and archives, dropped or picked, and which classes they are for.
 
-import { isSound, send } from "./api.js";
+import { send, upload } from "./api.js";
 import { chooseClass } from "./chooser.js";
+import { ask } from "./dialogs.js";
 import { byId, count, element } from "./dom.js";
-import { complain, say, sayMeanwhile } from "./notices.js";
-
-const MAX_FILE_MEGABYTES = 127; // leaves room for the wrapping, within the device's limit
-const BATCH_BYTES = 120 * 2 ** 20;
-const BATCH_FILES = 1000;
-const NOTHING = { taught: 0, known: 0, problems: [] };
-
-const fits = ({ file }) => file.size <= MAX_FILE_MEGABYTES * 2 ** 20;
-const tooLarge = ({ path }) => `${path} is over ${MAX_FILE_MEGABYTES} MB.`;
+import { twinOf } from "./labels.js";
+import { sayMeanwhile } from "./notices.js";
+import { findClass, until } from "./state.js";
+import { fits, teachArchive, teachFiles, tooLarge } from "./upload.js";
 
 let target = null;
 
-export function pickFiles(options) {
-  return new Promise((picked) => {
-    const input = element("input", { type: "file", id: "picker", hidden: true, ...options });
-    input.onchange = () => picked([...input.files]);
-    // iOS throws away an input that is outside the document while its picker is open.
-    byId("picker")?.remove();
-    document.body.append(input);
+/** Gives each as `{ file, path }`. If the picker is cancelled it never returns, so nothing follows. */
+export async function pickFiles(options) {
+  const input = element("input", { type: "file", id: "picker", hidden: true, ...options });
+  // iOS throws away an input that is outside the document while its picker is open.
+  byId("picker")?.remove();
+  document.body.append(input);
+  await new Promise((picked) => {
+    input.onchange = () => (input.files.length || input.webkitdirectory) && picked();
     input.click();
   });
+  await until("online"); // a phone hides the page behind its picker
+  return [...input.files].map((file) => ({ file, path: file.webkitRelativePath || file.name }));
 }
-
-const withPath = (file) => ({ file, path: file.webkitRelativePath || file.name });
-
-byId("teach-folder").onclick = async () =>
-  teachByLayout((await pickFiles({ webkitdirectory: true })).map(withPath));
-byId("teach-archive").onclick = async () => teachByLayout((await pickFiles()).map(withPath));
 
 addEventListener("dragover", (event) => {
   if (!event.dataTransfer.types.includes("Files")) return;
@@ -45,7 +38,7 @@ addEventListener("drop", async (event) => {
   aimAt(null);
   const label = event.target.closest(".class")?.dataset.label;
   const found = (await Promise.all(items.map(filesOfItem))).flat();
-  await (label ? teachAs(label, found) : teachByLayout(found));
+  await (label ? teachAs({ label, create: false }, found) : teachByLayout(found));
 });
 
 function aimAt(next) {
@@ -73,17 +66,23 @@ async function filesWithin(entry) {
   }
 }
 
-const teachAs = (label, found) => teachFiles(found.map((each) => ({ ...each, label })));
+export function teachAs({ label, create }, found) {
+  if (create || findClass(label)) return teachFiles(found.map((each) => ({ ...each, label })));
+  askForClass(found, `There is no class “${label}” any more. Teach as`);
+}
+
+function askForClass(found, question = "Teach as") {
+  const onChoice = (chosen) => teachAs(chosen, found);
+  chooseClass({ title: count(found.length, "file"), question, onChoice });
+}
 
 /** The device finds the classes, as `teach --folders` does, and the user sees them first. */
-async function teachByLayout(found) {
-  if (found.length === 0) return report(NOTHING);
+export async function teachByLayout(found) {
   const isArchive = found.length === 1 && /^[^/]*\.(zip|tm)$/i.test(found[0].path);
   const { classes, notes, teach } = await (isArchive ? lookInArchive(found[0]) : lookAt(found));
-  if (classes.length) return showClasses(classes, notes, teach);
-  if (found.every(({ path }) => path.includes("/"))) return report(NOTHING);
-  const onChoice = (label) => teachAs(label, found);
-  return chooseClass({ title: count(found.length, "file"), question: "Teach as", onChoice });
+  if (classes.length) showClasses(classes, notes, teach);
+  else if (found.some(({ path }) => !path.includes("/"))) askForClass(found);
+  else await teachFiles([]);
 }
 
 async function lookAt(found) {
@@ -98,65 +97,24 @@ async function lookAt(found) {
   return { ...layout, teach: () => teachFiles(layout.classes.flatMap(labelled)) };
 }
 
-async function lookInArchive({ file, path }) {
-  if (!fits({ file })) throw new Error(`${tooLarge({ path })} Unpack it, and drop the folder.`);
-  sayMeanwhile(`Looking in ${path}…`);
-  const layout = await send("POST", "archive", file, { name: path, preview: true });
-  sayMeanwhile("");
-  const teach = async () => {
-    sayMeanwhile(`Teaching ${path}…`);
-    report(await send("POST", "archive", file, { name: path }));
-  };
-  return { ...layout, teach };
+async function lookInArchive(archive) {
+  if (!fits(archive)) throw new Error(`${tooLarge(archive)} Unpack it, and drop the folder.`);
+  sayMeanwhile(`Looking in ${archive.path}…`);
+  const layout = await upload("archive", archive.file, { name: archive.path, preview: true });
+  return { ...layout, teach: () => teachArchive(archive) };
 }
 
 function showClasses(classes, notes, teach) {
   const row = ({ label, paths }) => {
+    const twin = twinOf(label);
+    const name = element("span", {}, label, twin ? ` (a new class beside “${twin}”)` : "");
     const size = element("span", { className: "muted" }, count(paths.length, "file"));
-    return element("li", { className: "row spread" }, element("span", {}, label), size);
+    return element("div", { className: "row spread" }, name, size);
   };
-  byId("found-classes").replaceChildren(...classes.map(row));
-  byId("found-notes").textContent = notes.join(" ");
-  byId("teach-found").onclick = teach;
-  byId("found-dialog").showModal();
-}
-
-export async function teachFiles(files) {
-  const problems = files.filter((each) => !fits(each)).map(tooLarge);
-  let [sent, taught, known] = [0, 0, 0];
-  for (const batch of batches(files.filter(fits))) {
-    sayMeanwhile(`Teaching ${count(files.length, "file")}…${sent ? ` ${sent} done.` : ""}`);
-    const form = new FormData();
-    for (const { label, file, path } of batch) {
-      form.append("label", label);
-      form.append("file", file, path);
-    }
-    const outcome = await send("POST", "files", form);
-    sent += batch.length;
-    taught += outcome.taught;
-    known += outcome.known;
-    problems.push(...outcome.problems);
-  }
-  report({ taught, known, problems });
-}
-
-function report({ taught, known, problems }) {
-  const none = `No ${isSound ? "sounds" : "pictures or videos"} were found there.`;
-  const lines = [taught || known || problems.length ? `Taught ${count(taught, "file")}.` : none];
-  if (known) lines.push(`${known} had been taught before.`);
-  if (problems.length) lines.push(`${problems.length} failed:`, ...problems.slice(0, 3));
-  (problems.length ? complain : say)(lines.join(" "));
-}
-
-function* batches(files) {
-  let [batch, bytes] = [[], 0];
-  for (const each of files) {
-    if (batch.length === BATCH_FILES || (batch.length && bytes + each.file.size > BATCH_BYTES)) {
-      yield batch;
-      [batch, bytes] = [[], 0];
-    }
-    batch.push(each);
-    bytes += each.file.size;
-  }
-  if (batch.length) yield batch;
+  ask({
+    title: "Classes found",
+    text: notes.join(" "),
+    items: classes.map(row),
+    answers: [{ text: "Teach these", className: "primary", onclick: teach }],
+  });
 }

@@ -1,102 +1,87 @@
 // What has been taught, by class and take, a page at a time.
 
-import { get, send, url, watcher } from "./api.js";
-import { chooseClass, exhibit } from "./chooser.js";
-import { byId, count, element, fromTemplate, named } from "./dom.js";
-import { on } from "./feed.js";
-import { say } from "./notices.js";
+import { get, loader } from "./api.js";
+import { byId, count, fromTemplate, keyedList, setOptions, setText } from "./dom.js";
+import { editTake, makeThumbnail } from "./examples.js";
+import { sortedClasses } from "./labels.js";
 import { sameRegion } from "./region.js";
-import { showPanel } from "./tabs.js";
+import { findClass, state, update, watch } from "./state.js";
 
 const TAKES_A_PAGE = 6;
 const FIRST_EXAMPLES = 12;
 const MORE_EXAMPLES = 60;
+const LARGEST_PAGE = 200;
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 const picker = byId("gallery-class");
-const list = byId("takes");
-let loading;
+const showTakes = keyedList(byId("takes"), "id", makeCard);
+let wanted = TAKES_A_PAGE;
+
+const refresh = loader(async (signal) => {
+  if (state.panel !== "gallery") return;
+  const label = picker.value;
+  const takes = label ? await getFirst(wanted + 1, "takes", label, signal) : [];
+  showTakes(takes.slice(0, wanted));
+  byId("older-takes").hidden = takes.length <= wanted;
+});
+
+watch(["classes"], listClasses);
+watch(["panel", "revision"], refresh);
+
+picker.onchange = () => openGallery(picker.value);
+byId("older-takes").onclick = () => {
+  wanted += TAKES_A_PAGE;
+  return refresh();
+};
 
 export function openGallery(label) {
-  listClasses(label);
-  showPanel("gallery");
+  [picker.value, wanted] = [label, TAKES_A_PAGE];
+  showTakes([]);
+  update({ panel: "gallery" });
+  return refresh();
 }
 
-byId("gallery").addEventListener("shown", refresh);
-on("edited", () => byId("gallery").hidden || refresh());
-picker.onchange = () => loadTakes(0);
-byId("older-takes").onclick = () => loadTakes(list.children.length);
-
-function refresh() {
-  listClasses(picker.value);
-  return loadTakes(0);
+function listClasses() {
+  const before = new Set([...picker.options].map(({ value }) => value));
+  const classes = sortedClasses();
+  // If the chosen class has gone as another has come, it was renamed.
+  const chosen = findClass(picker.value) ?? classes.find(({ label }) => !before.has(label));
+  const option = ({ label, examples }) => [label, `${label} (${examples.toLocaleString("en")})`];
+  setOptions(picker, classes.map(option), chosen?.label);
+  picker.hidden = classes.length === 0;
 }
 
-function listClasses(chosen) {
-  const option = ({ label, examples }) =>
-    new Option(`${label} (${examples.toLocaleString("en")})`, label, false, label === chosen);
-  picker.replaceChildren(...watcher.classes.map(option));
-  picker.hidden = watcher.classes.length === 0;
-}
-
-async function loadTakes(offset) {
-  const query = { label: picker.value, offset, limit: TAKES_A_PAGE + 1 };
-  const mine = (loading = get("takes", query));
-  const takes = await mine;
-  if (loading !== mine) return;
-  if (offset === 0) {
-    if (list.contains(document.activeElement)) picker.focus();
-    list.replaceChildren();
+async function getFirst(most, path, label, signal) {
+  const found = [];
+  for (let offset = 0; offset < most && found.length === offset; offset += LARGEST_PAGE) {
+    const limit = Math.min(most - offset, LARGEST_PAGE);
+    found.push(...(await get(path, { label, offset, limit }, signal)));
   }
-  list.append(...takes.slice(0, TAKES_A_PAGE).map(makeCard));
-  byId("older-takes").hidden = takes.length <= TAKES_A_PAGE;
+  return found;
 }
 
-function makeCard(take) {
+function makeCard({ id }) {
   const card = fromTemplate("take-card");
-  const size = count(take.size, "example");
-  const elsewhere = sameRegion(take.region, watcher.region) ? "" : " · with another region";
-  card.title.textContent = size;
-  card.detail.textContent = DATE.format(take.taught * 1000) + elsewhere;
-  card.edit.onclick = () => edit(`takes/${take.id}`, take.label, `Take of ${size}`);
+  const showExamples = keyedList(card.examples, "id", makeThumbnail);
+  let most = FIRST_EXAMPLES;
 
-  let offset = 0;
-  async function loadExamples(limit) {
-    card.more.hidden = true;
-    const examples = await get(`takes/${take.id}`, { label: take.label, offset, limit });
-    card.examples.append(...examples.map((example, i) => makeThumbnail(example, offset + i + 1)));
-    offset += examples.length;
-    card.more.hidden = offset >= take.size;
-  }
-  card.more.onclick = () => loadExamples(MORE_EXAMPLES);
-  loadExamples(FIRST_EXAMPLES);
-  return card.root;
-}
-
-function makeThumbnail({ id, label, has_media }, number) {
-  const path = `examples/${id}`;
-  const title = `Example ${number} of ${label}`;
-  const onclick = () => edit(path, label, title, has_media ? exhibit(path, title) : []);
-  const button = element("button", { className: "thumbnail", onclick });
-  if (has_media)
-    button.append(element("img", { loading: "lazy", src: url(`${path}/picture`), alt: "" }));
-  named(button, title);
-  return button;
-}
-
-function edit(path, current, title, body) {
-  chooseClass({
-    title,
-    body,
-    question: "Move it to",
-    except: current,
-    async onChoice(label) {
-      const { examples } = await send("PATCH", path, { label }, { label: current });
-      say(`Moved ${count(examples, "example")} to “${label}”.`);
-    },
-    async onForget() {
-      const { examples } = await send("DELETE", path, undefined, { label: current });
-      say(`Forgot ${count(examples, "example")}. Undo takes that back.`);
-    },
+  const loadExamples = loader(async (signal, { label, size }) => {
+    const examples = await getFirst(most, `takes/${id}`, label, signal);
+    showExamples(examples.map((each, i) => ({ ...each, name: `Example ${i + 1} of ${label}` })));
+    card.more.hidden = most >= size;
   });
+
+  function draw(take) {
+    const elsewhere = sameRegion(take.region, state.region) ? "" : " · with another region";
+    setText(card.title, count(take.size, "example"));
+    setText(card.detail, DATE.format(take.taught * 1000) + elsewhere);
+    card.edit.onclick = () => editTake(take);
+    card.more.onclick = () => {
+      most += MORE_EXAMPLES;
+      return loadExamples(take);
+    };
+    loadExamples(take);
+  }
+
+  return { root: card.root, draw };
 }

@@ -1,23 +1,32 @@
-// One line at the foot of the page that says what has just happened.
+// A few words on what has just happened. They lie over the picture, clear of the teach buttons.
 
 import { byId } from "./dom.js";
 
+const notices = byId("notices");
+const home = notices.parentElement;
 let fading;
 
 function show(id, text, seconds) {
-  clearTimeout(fading);
-  clear();
+  clearNotice();
   byId(id).textContent = text;
-  if (seconds) fading = setTimeout(clear, seconds * 1000);
+  if (seconds) fading = setTimeout(clearNotice, seconds * 1000);
 }
 
-function clear() {
-  for (const line of byId("notices").children) line.textContent = "";
+export function clearNotice() {
+  clearTimeout(fading);
+  for (const line of notices.children) line.textContent = "";
 }
 
-export const say = (text) => show("notice", text, 4);
+/** All that is outside the top dialog is dimmed, and hidden from screen readers. */
+export function keepNoticesInView() {
+  ([...document.querySelectorAll("dialog[open]")].at(-1) ?? home).append(notices);
+}
+
+export const say = (text) => show("notice", text, 4 + text.length / 20);
 export const sayMeanwhile = (text) => show("notice", text);
 export const complain = (text) => show("problem", text, 6 + text.length / 20);
+
+notices.onclick = clearNotice;
 
 // Every action is an async function, so this is the one place where a failure is reported.
 addEventListener("unhandledrejection", (event) => {

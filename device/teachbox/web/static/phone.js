@@ -1,28 +1,39 @@
 // This browser's camera or microphone as the watcher's source.
 
-import { Refusal, isSound, send } from "./api.js";
-import { byId, element, sleep } from "./dom.js";
+import { Refusal, send } from "./api.js";
+import { byId, element, setText, sleep } from "./dom.js";
+import { isSound, update, watch } from "./state.js";
+import { dropTake } from "./take.js";
 
-const DEVICE = isSound ? "microphone" : "camera";
 const FRAME_SECONDS = 1 / 15;
 const LONG_SIDE = 640;
 const MOST_WAITING_BLOCKS = 16;
 // A browser's cleaning for calls would remove the very sounds that people teach.
 const RAW_SOUND = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
-const TROUBLES = {
-  NotAllowedError: `This browser was not allowed to use the ${DEVICE}; see its site settings.`,
-  NotFoundError: `This phone or computer has no ${DEVICE}.`,
-  NotReadableError: `The ${DEVICE} is in use by another program.`,
-};
 
 const toggle = byId("use-phone");
 const sender = Math.random().toString(36).slice(2);
 let facingMode = "environment";
 let current = null;
 
-toggle.lastElementChild.textContent = `This ${DEVICE}`;
+const device = () => (isSound() ? "microphone" : "camera");
+const troubles = () => ({
+  NotAllowedError: `This browser was not allowed to use the ${device()}; see its site settings.`,
+  NotFoundError: `This phone or computer has no ${device()}.`,
+  NotReadableError: `The ${device()} is in use by another program.`,
+});
+
+watch(["medium", "sending", "stand_in", "lost"], ({ sending, stand_in, lost }) => {
+  const source = sending ? `This ${device()}` : `From a phone's or computer's ${device()}`;
+  setText(byId("stand-in"), stand_in ? source : "");
+  setText(toggle.lastElementChild, `This ${device()}`);
+  toggle.setAttribute("aria-pressed", sending);
+  byId("flip").hidden = isSound() || !sending;
+  byId("offer-phone").hidden = !lost;
+  setText(byId("offer-phone"), `Use this phone's or computer's ${device()}`);
+});
+
 toggle.onclick = () => (current ? stop() : start());
-byId("offer-phone").textContent = `Use this phone's or computer's ${DEVICE}`;
 byId("offer-phone").onclick = start;
 byId("flip").onclick = () => {
   facingMode = facingMode === "user" ? "environment" : "user";
@@ -32,19 +43,19 @@ byId("flip").onclick = () => {
 async function start() {
   if (!isSecureContext) {
     throw new Error(
-      `A browser shares its ${DEVICE} only over HTTPS; set https = true under [web].`,
+      `A browser shares its ${device()} only over HTTPS; set https = true under [web].`,
     );
   }
   stop();
-  const wanted = isSound ? { audio: RAW_SOUND } : { video: { facingMode } };
+  const wanted = isSound() ? { audio: RAW_SOUND } : { video: { facingMode } };
   const stream = await navigator.mediaDevices.getUserMedia(wanted).catch((error) => {
-    throw new Error(TROUBLES[error.name] ?? error.message);
+    throw new Error(troubles()[error.name] ?? error.message);
   });
   stop(); // a second tap may have got in first
   use(stream);
   const awake = navigator.wakeLock?.request().catch(() => null);
   try {
-    await (isSound ? sendSound : sendPictures)(stream);
+    await (isSound() ? sendSound : sendPictures)(stream);
   } finally {
     if (current === stream) stop();
     (await awake)?.release();
@@ -57,9 +68,9 @@ function stop() {
 }
 
 function use(stream) {
+  if (stream !== current) dropTake(`The ${device()} has changed.`);
   current = stream;
-  toggle.setAttribute("aria-pressed", Boolean(stream));
-  byId("flip").hidden = isSound || !stream;
+  update({ sending: Boolean(stream) });
 }
 
 /** A gap in the network is waited out; a refusal ends the sending. */

@@ -1,9 +1,10 @@
 // Choosing the part of the picture that is looked at, by dragging or by numbers.
 
-import { get, isSound, send, watcher } from "./api.js";
+import { get, loader, send } from "./api.js";
 import { byId, count, setText } from "./dom.js";
-import { on } from "./feed.js";
 import { say } from "./notices.js";
+import { place } from "./overlays.js";
+import { isSound, state, update, watch } from "./state.js";
 
 const SIDES = ["left", "top", "width", "height"];
 const WHOLE = [0, 0, 1, 1];
@@ -14,18 +15,22 @@ const picture = byId("picture");
 let draft = WHOLE;
 let taught = [];
 let anchor = null;
-let counted; // the region and class sizes for which other regions were last counted
 
 export const sameRegion = (a, b) => a.every((value, side) => Math.abs(value - b[side]) < 0.001);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-byId("edit-region").hidden = isSound;
-byId("edit-region").onclick = async () => {
-  taught = await get("regions");
-  byId("region-taught").hidden = taught.length === 0;
-  editor.hidden = false;
-  byId("stage").classList.add("choosing");
-  propose(watcher.region);
+const loadTaught = loader(async (signal) => {
+  if (state.medium !== "picture") return;
+  taught = await get("regions", {}, signal);
+  draw();
+});
+
+watch(["revision"], loadTaught);
+watch(["medium", "region", "choosingRegion"], draw);
+
+byId("edit-region").onclick = () => {
+  update({ choosingRegion: true });
+  propose(state.region);
   editor.querySelector("button").focus();
 };
 byId("region-whole").onclick = () => propose(WHOLE);
@@ -37,16 +42,14 @@ editor.oninput = () =>
     false,
   );
 editor.onchange = () => propose(draft);
-editor.addEventListener("keydown", ({ key }) => key === "Escape" && editor.reset());
+addEventListener("keydown", ({ key }) => key === "Escape" && !editor.hidden && editor.reset());
 editor.onreset = () => {
-  editor.hidden = true;
-  byId("stage").classList.remove("choosing");
+  update({ choosingRegion: false });
   byId("edit-region").focus();
-  outline(watcher.region);
 };
 editor.onsubmit = async (event) => {
   event.preventDefault();
-  watcher.region = (await send("PUT", "region", { region: draft })).region;
+  update({ region: (await send("PUT", "region", { region: draft })).region });
   editor.reset();
   say("The region is set.");
 };
@@ -63,18 +66,18 @@ picture.onpointermove = (event) => {
 };
 picture.onlostpointercapture = () => (anchor = null);
 
-on("state", ({ region }) => editor.hidden && outline(region));
-on("state", async (state) => {
-  const sizes = JSON.stringify([state.region, state.classes.map(({ examples }) => examples)]);
-  if (isSound || sizes === counted) return;
-  counted = sizes;
-  const examples = taughtElsewhere(await get("regions"), watcher.region);
-  byId("other-region").hidden = examples === 0;
-  setText(
-    byId("other-region"),
-    `${count(examples, "example")} taught with another region may no longer match.`,
-  );
-});
+function draw() {
+  const { region, choosingRegion } = state;
+  byId("edit-region").hidden = isSound();
+  editor.hidden = !choosingRegion;
+  document.body.classList.toggle("choosing", choosingRegion);
+  place(byId("region"), choosingRegion ? draft : !sameRegion(region, WHOLE) && region);
+  byId("region-taught").hidden = taught.length === 0;
+  setText(byId("region-account"), account());
+  const examples = taughtElsewhere(taught, region);
+  const warning = `${count(examples, "example")} taught with another region may no longer match.`;
+  setText(byId("other-region"), examples ? warning : "");
+}
 
 function taughtElsewhere(regions, here) {
   const others = regions.filter(({ region }) => !sameRegion(region, here));
@@ -90,15 +93,9 @@ function placeOf({ clientX, clientY }) {
 function propose([left, top, width, height], fillIn = true) {
   [left, top] = [left, top].map((start) => clamp(start, 0, 1 - SMALLEST));
   draft = [left, top, clamp(width, SMALLEST, 1 - left), clamp(height, SMALLEST, 1 - top)];
-  outline(draft);
-  setText(byId("region-account"), account());
+  draw();
   if (!fillIn) return;
   SIDES.forEach((side, i) => (editor.elements[side].value = Math.round(draft[i] * 1000) / 10));
-}
-
-function outline(region) {
-  byId("region").hidden = editor.hidden && sameRegion(region, WHOLE);
-  SIDES.forEach((side, i) => (byId("region").style[side] = `${region[i] * 100}%`));
 }
 
 function account() {

@@ -1,23 +1,25 @@
 // The four panels, with the keys that people expect of tabs.
 
 import { byId } from "./dom.js";
+import { update, watch } from "./state.js";
 
 const tabs = [...document.querySelectorAll("[role=tab]")];
-const panelOf = (tab) => byId(tab.getAttribute("aria-controls"));
+const panelOf = (tab) => tab.getAttribute("aria-controls");
 
-/** The panel gets a "shown" event. */
-export function showPanel(id) {
+watch(["panel"], ({ panel }) => {
   for (const tab of tabs) {
-    const chosen = panelOf(tab).id === id;
+    const chosen = panelOf(tab) === panel;
     tab.setAttribute("aria-selected", chosen);
     tab.tabIndex = chosen ? 0 : -1;
-    panelOf(tab).hidden = !chosen;
+    byId(panelOf(tab)).hidden = !chosen;
   }
-  byId(id).dispatchEvent(new Event("shown"));
-}
+});
+
+// Without a device they hold only what was once true.
+watch(["failure"], ({ failure }) => byId("panels").classList.toggle("stale", failure !== null));
 
 for (const [place, tab] of tabs.entries()) {
-  tab.onclick = () => showPanel(panelOf(tab).id);
+  tab.onclick = () => update({ panel: panelOf(tab) });
   tab.onkeydown = (event) => {
     const next = { ArrowLeft: place - 1, ArrowRight: place + 1, Home: 0, End: -1 }[event.key];
     if (next === undefined) return;
@@ -26,5 +28,3 @@ for (const [place, tab] of tabs.entries()) {
     document.activeElement.click();
   };
 }
-
-showPanel("teach");
