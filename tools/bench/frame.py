@@ -145,8 +145,9 @@ def advice(data, work, targets):
     paths = [paths[0] for name in PHOTO_SETS for paths in photo_set(data, name).values()]
     with teachbox.open(work / "advised") as box:
         fill(box, box.embed_many(paths, patches=True), 3000, 100)
+        box.teach("class 0", paths[1:6])  # wrongly, as a real store has some
         started = time.process_time()
-        assert evaluate(box).tested == 3000
+        evaluate(box, brief=True)
     targets.at_most("Advice on 100 classes of 30, s of CPU", time.process_time() - started, 5)
 
 

@@ -54,8 +54,11 @@ class Results:
             self.untaught[label] += 1
             return
         self.confusion[label][answer.best] += 1
-        if answer.label not in (None, label) and answer.confidence >= _SUSPECT_CONFIDENCE:
-            self.suspects.append(Suspect(id, take, label, answer.best, answer.confidence))
+        self.check_label(label, answer, id, take)
+
+    def check_label(self, label: str, answer: Prediction, id: str, take: str | None) -> None:
+        if answer.label and answer.label != label and answer.confidence >= _SUSPECT_CONFIDENCE:
+            self.suspects.append(Suspect(id, take, label, answer.label, answer.confidence))
 
     @property
     def tested(self) -> int:
