@@ -120,6 +120,13 @@ def test_a_small_region_sees_small_things_move(watch, region, rotation):
     assert first(seen, lambda picture: differs(picture, np.s_[100:116, 460:530])) < 1
 
 
+def test_a_stream_without_whole_key_frames_is_decoded_throughout(watch, monkeypatch):
+    monkeypatch.setitem(ENCODERS, "refresh", {"tune": "zerolatency", "intra-refresh": "1"})
+    seen = watch(filmed(lamp, "refresh"))
+    assert len(seen) >= 6.3 * FPS
+    assert first(seen, is_lit) < 0.2
+
+
 def test_a_take_or_a_trigger_gets_the_true_picture_at_once(watch):
     assert first(watch(filmed(lamp), urgent_from=5), is_lit) == pytest.approx(5 - CHANGE)
 

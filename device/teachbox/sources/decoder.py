@@ -15,7 +15,7 @@ from teachbox.media.video import Converter, decoder_options
 from teachbox.sources.base import Ask
 from teachbox.sources.movement import Brightness, brightness, changed, matters, shifted
 from teachbox.sources.reconnecting import Capture
-from teachbox.sources.scout import Scout, can_scout
+from teachbox.sources.scout import Scout, can_scout, is_whole_if_key
 
 _MOST_WAITING = 1000  # packets, of a stream that sends no key frames
 _DECODING_SECONDS = 0.25  # after which a board that can't keep up shows what it has
@@ -46,6 +46,7 @@ class LazyDecoder:
         self._receiving = self._decoding = self._current = _Group(0, has_key=False)
         self._picture: Picture | None = None
         self._scout: Scout | None = None
+        self._keys_are_whole = True
         self._scene: Brightness | None = None  # at the last movement or key frame
         self._moved = self._called = 0.0
         self._seconds_each = 0.0  # that a packet lately takes to decode
@@ -68,7 +69,9 @@ class LazyDecoder:
         delay, self._called = (now - self._called) * (1 + self._codec.reorder_depth), now
         if delay > _SLOWEST_SECONDS or (self._ask and self._ask().urgent):
             self._wake()
-        elif is_new and group.has_key and self._is_still and not self._scout:
+        elif (
+            is_new and group.has_key and self._keys_are_whole and self._is_still and not self._scout
+        ):
             self._scout = Scout(self._codec, decoder_options(machine_share()))
         if self._scout:
             self._watch(self._scout, group)
@@ -124,7 +127,8 @@ class LazyDecoder:
         while len(packets) > leave and (frame is None or time.monotonic() < deadline):
             started = time.perf_counter()
             with suppress(av.FFmpegError):
-                frame = [frame, *self._codec.decode(packets.popleft())][-1]
+                for frame in self._codec.decode(packets.popleft()):
+                    self._keys_are_whole &= is_whole_if_key(frame)
             self._seconds_each += 0.1 * (time.perf_counter() - started - self._seconds_each)
         return frame
 

@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 
 import av
+from av.video.frame import PictureType
 
 from teachbox.media.containers import Packet
 
@@ -23,6 +24,11 @@ def can_scout(frame: av.VideoFrame, codec: av.VideoCodecContext) -> bool:
     return codec.name == "h264" and frame.format.name in ("yuv420p", "yuvj420p")
 
 
+def is_whole_if_key(frame: av.VideoFrame) -> bool:
+    """With intra refresh, a key frame only begins to renew the picture."""
+    return not frame.key_frame or frame.pict_type == PictureType.I
+
+
 class Scout:
     """A decoder of its own, since what it has skipped spoils all its pictures but key frames."""
 
@@ -34,6 +40,7 @@ class Scout:
         self._interval = _LOOK_SECONDS / (1 + codec.reorder_depth)
         self._chosen: Packet | None = None
         self._looked = 0.0
+        self._depth, self._fruitless = codec.reorder_depth, 0  # looks in a row that gave no frame
 
     def offer(self, packet: Packet) -> None:
         """Each packet in turn. A key frame is looked at next, and at once."""
@@ -50,5 +57,8 @@ class Scout:
             return []
         packet, self._chosen, self._looked = self._chosen, None, time.monotonic()
         with suppress(av.FFmpegError):
-            return self._codec.decode(packet)
+            frames = self._codec.decode(packet)
+            self._fruitless = 0 if frames else self._fruitless + 1
+            if self._fruitless <= self._depth and all(map(is_whole_if_key, frames)):
+                return frames
         return None
