@@ -28,7 +28,7 @@ class Adviser:
         if self._latest is None or self._latest[0] != about:
             self.progress = 0.0
             try:
-                self._latest = about, evaluate(box, on_progress=self._note)
+                self._latest = about, evaluate(box, brief=True, on_progress=self._note)
             finally:
                 self.progress = None
         return self._latest[1]
