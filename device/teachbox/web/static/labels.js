@@ -21,10 +21,11 @@ export function matches(label, typed) {
   return words.every((word) => folded(label).includes(word));
 }
 
-/** Those of these labels that are classes now, and then all other classes. */
-export function likeliestFirst(labels) {
-  return [...new Set([...labels.map(findClass).filter(Boolean), ...sortedClasses()])];
-}
+/** Those of these labels that are classes now, each once. */
+export const classesAmong = (labels) => [...new Set(labels)].map(findClass).filter(Boolean);
+export const likeliestFirst = (labels) => [
+  ...new Set([...classesAmong(labels), ...sortedClasses()]),
+];
 
 /** For a new label, a class that differs from it only in capitals or accents. */
 export function twinOf(label) {

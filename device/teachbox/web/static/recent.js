@@ -4,7 +4,7 @@
 import { loader, url } from "./api.js";
 import { classButton } from "./chooser.js";
 import { byId, fromTemplate, keyedList, named, setPicture, setText } from "./dom.js";
-import { likeliestFirst } from "./labels.js";
+import { classesAmong, likeliestFirst } from "./labels.js";
 import { findClass, state, watch } from "./state.js";
 import { filters, loadCounts, loadEntries } from "./timeline.js";
 import { explain, teachSighting } from "./why.js";
@@ -111,7 +111,7 @@ function makeCard({ id, time }) {
     setPicture(card.picture, path && url(`${path}/picture`));
     const likely = [item.best, ...(item.likeliest ?? [])];
     const few = state.classes.length <= QUICK_CHOICES;
-    const offered = likeliestFirst(likely).filter(({ label }) => few || likely.includes(label));
+    const offered = few ? likeliestFirst(likely) : classesAmong(likely);
     showChoices(offered.slice(0, QUICK_CHOICES));
     card.controls.disabled = !path;
   }
