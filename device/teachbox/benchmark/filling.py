@@ -14,10 +14,13 @@ _DISTORTION, _NOISE = 0.7, 0.4
 def fill(box: Box, seeds: Vectors, examples: int, classes: int) -> None:
     """Each class is a distorted seed, and each example its class with noise."""
     rng = np.random.default_rng(0)
+    factors = rng.lognormal(0, _NOISE, 1 << 16).astype(np.float32)  # drawing from these is quicker
     for number in range(classes):
         centre = seeds[number % len(seeds)] * rng.lognormal(0, _DISTORTION, seeds.shape[1])
         size = len(range(number, examples, classes))
         for start in range(0, size, _TAKE):
-            noise = rng.lognormal(0, _NOISE, (min(_TAKE, size - start), 1, len(centre)))
-            bursts = [Burst([NewExample(views)]) for views in (centre * noise).astype(np.float32)]
+            shape = min(_TAKE, size - start), 1, len(centre)
+            noisy = factors.take(rng.integers(len(factors), size=shape, dtype=np.uint16))
+            noisy *= centre.astype(np.float32)
+            bursts = [Burst([NewExample(views)]) for views in noisy]
             box.add(f"class {number}", bursts, WHOLE_FRAME)
