@@ -1,6 +1,7 @@
 """Sync in the background of a running device."""
 
 import logging
+import math
 import random
 import threading
 import time
@@ -25,6 +26,7 @@ PEER_SECONDS = 0.5  # between calls to a paired device
 _POLL_SECONDS = 0.25  # between looks at the store itself
 _LONGEST_WAIT, _LONGEST_PEER_WAIT = 900, 30
 _SHUTDOWN_SECONDS = 2
+_SLOW_SECONDS = 3  # after which a sync shows as under way; quicker ones would make "synced" blink
 
 
 @dataclass(slots=True)
@@ -33,6 +35,7 @@ class _Worker:
     thread: threading.Thread = field(init=False)
     trouble: str | None = None  # None until its first sync ends; then empty if all is well
     doubt: str = ""  # about a sync that went well
+    began: float = math.inf  # when the sync that is under way did
 
 
 class Syncer:
@@ -113,7 +116,7 @@ class Syncer:
                     worker.stop.wait(back_off(failures, longest))
 
     def _sync(self, remote: Remote, worker: _Worker, *, is_new: bool) -> bool:
-        counts = SyncCounts()
+        counts, worker.began = SyncCounts(), time.monotonic()
         try:
             sync_once(self._store, remote, counts)
         except Exception as error:  # a device left alone must outlive even a fault of ours
@@ -148,7 +151,7 @@ class Syncer:
             if not (worker.stop.is_set() or self._stop.is_set()):
                 if trouble and trouble != worker.trouble:
                     logger.warning("%s", trouble, exc_info=error)
-                worker.trouble = trouble
+                worker.trouble, worker.began = trouble, math.inf
                 self._publish(counts)
 
     def _publish(self, counts: SyncCounts) -> None:
@@ -156,7 +159,9 @@ class Syncer:
         detail = next(filter(None, troubles), "")
         status: Status = "serving" if self._serving else "off"
         if troubles:
-            status = "failed" if detail else "syncing" if None in troubles else "synced"
+            began = min(worker.began for worker in self._workers.values())
+            busy = None in troubles or time.monotonic() - began > _SLOW_SECONDS
+            status = "failed" if detail else "syncing" if busy else "synced"
         if status == "synced":
             detail = next(filter(None, (worker.doubt for worker in self._workers.values())), "")
         received, sent = self.state.received + counts.received, self.state.sent + counts.sent

@@ -1,4 +1,4 @@
-"""Evaluating a store for the page. It takes five fits, so all who ask share one."""
+"""Evaluating a store for the page. It takes several fits, so all who ask share one."""
 
 import asyncio
 from typing import TYPE_CHECKING
