@@ -108,6 +108,13 @@ def test_a_sudden_change_is_seen_within_a_second(watch, encoder):
     assert first(seen, lambda picture: differs(picture, np.s_[200:300, 300:420])) < 1
 
 
+@pytest.mark.parametrize("encoder", ["constant quality", "constant rate", "B-frames"])
+@pytest.mark.parametrize("step", [1, 2, 5])
+def test_it_rests_from_one_key_frame_to_the_next(watch, encoder, step):
+    seen = watch(filmed(lamp, encoder), step=step)
+    assert len({id(picture) for time, picture in seen.items() if 4.5 < time < 6}) == 1
+
+
 def test_the_smallest_change_shows_by_the_next_key_frame(watch):
     assert first(watch(filmed(lamp)), is_lit) == pytest.approx(6 - CHANGE)
 

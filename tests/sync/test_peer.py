@@ -128,6 +128,7 @@ def test_a_failing_remote_is_logged_once_and_recovers(store, other, tmp_path, mo
     failures = []
     monkeypatch.setattr(background, "back_off", lambda count, _: failures.append(count) or 0.01)
     stick, share = tmp_path / "unmounted" / "stick", tmp_path / "share"
+    share.mkdir()
     settings = SyncSettings((str(stick), str(share)), interval=3600)
     with caplog.at_level(logging.WARNING), Syncer(store, settings, lambda _: None) as syncer:
         eventually(lambda: len(failures) > 2)

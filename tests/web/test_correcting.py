@@ -77,7 +77,7 @@ def test_advice_shows_its_progress_and_its_suspects_can_be_moved_or_forgotten(
     wrong = taught.box.teach("apple", [view("mug", 5), view("mug", 6)])
     go_on = threading.Event()
 
-    def evaluate(box, on_progress):
+    def evaluate(box, *, brief, on_progress):
         on_progress(2, 5)
         go_on.wait(60)
         report = evaluation.Report.begin(box)

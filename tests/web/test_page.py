@@ -326,7 +326,7 @@ def test_an_empty_store_guides_its_first_minute(browser, device):
         device.show("mug")
         hold(page, device, "mug")
         expect(guide).to_contain_text("try it somewhere else")
-        click(page, "Close the guide")
+        device.box.teach("mug", views("key", 1))
         expect(guide).to_be_hidden()
         page.reload()
         expect(page.locator("#hint")).to_contain_text("A wrong answer?")

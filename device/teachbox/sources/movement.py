@@ -18,7 +18,8 @@ _BLOCK = 4  # points along a block's side
 _MIN_CHANGE = 5  # in a block's mean, of 255
 _MIN_SHIFT = 1.5  # pixels
 _SHIFTED_SIDE = 32  # pixels: a block of four macroblocks
-_MIN_SHIFTED = 0.7  # of a block; noise gives stray vectors, but hardly ever side by side
+_MIN_SHIFTED = 0.7  # of a block; noise gives stray vectors, but seldom side by side
+_STRAYS = 3  # blocks that noise may shift even so
 _IGNORED = 0.003  # of a region's blocks, such as the digits of a camera's clock
 
 
@@ -49,7 +50,8 @@ def shifted(frame: av.VideoFrame) -> Mask:
     blocks = moved["dst_y"] // _SHIFTED_SIDE, moved["dst_x"] // _SHIFTED_SIDE
     places, sizes = np.ravel_multi_index(blocks, shape, "clip"), moved["w"] * moved["h"].astype(int)
     areas = np.bincount(places, sizes, shape[0] * shape[1]).reshape(shape)
-    return np.asarray(areas >= _MIN_SHIFTED * _SHIFTED_SIDE**2)
+    mask = np.asarray(areas >= _MIN_SHIFTED * _SHIFTED_SIDE**2)
+    return mask & (np.count_nonzero(mask) > _STRAYS)
 
 
 def matters(mask: Mask, regions: Sequence[Region], turned: int) -> bool:

@@ -7,7 +7,6 @@ it shows what has moved.
 """
 
 import time
-from contextlib import suppress
 
 import av
 from av.video.frame import PictureType
@@ -16,6 +15,9 @@ from teachbox.media.containers import Packet
 
 _LOOK_SECONDS = 0.3
 _OPTIONS = {"flags2": "+export_mvs", "skip_loop_filter": "nokey"}
+# Frames are numbered modulo this, or a multiple of it. If the frame at which the number wraps is
+# skipped, FFmpeg takes the next ones for old, and drops them.
+_FRAME_NUMBERS = 16
 _STANDS_OUT = 1.15  # times the size of the packets after it
 
 
@@ -38,27 +40,36 @@ class Scout:
         self._codec.thread_count = 1
         # A stream with B-frames gives each picture that many packets late.
         self._interval = _LOOK_SECONDS / (1 + codec.reorder_depth)
+        self._depth, self._fruitless = codec.reorder_depth, 0  # packets in a row that gave no frame
+        self._due: list[Packet] = []
         self._chosen: Packet | None = None
+        self._since_key = 0  # packets
         self._looked = 0.0
-        self._depth, self._fruitless = codec.reorder_depth, 0  # looks in a row that gave no frame
 
     def offer(self, packet: Packet) -> None:
-        """Each packet in turn. A key frame is looked at next, and at once."""
+        """Each packet in turn."""
+        self._since_key = 0 if packet.is_keyframe else self._since_key + 1
+        stands_out = self._chosen and self._chosen.size > _STANDS_OUT * packet.size
         if packet.is_keyframe:
-            self._chosen, self._looked = packet, 0.0
-        elif self._chosen is None or (
-            self._looked and _STANDS_OUT * packet.size >= self._chosen.size
-        ):
+            self._due, self._chosen = [packet], None
+        elif self._since_key % _FRAME_NUMBERS == 0 and not self._depth:
+            self._due += [self._chosen, packet] if self._chosen and stands_out else [packet]
+            self._chosen = None
+        elif not stands_out:
             self._chosen = packet
 
     def look(self) -> list[av.VideoFrame] | None:
         """The frames that are due, if any; or None if it has lost track."""
-        if self._chosen is None or time.monotonic() - self._looked < self._interval:
-            return []
-        packet, self._chosen, self._looked = self._chosen, None, time.monotonic()
-        with suppress(av.FFmpegError):
-            frames = self._codec.decode(packet)
-            self._fruitless = 0 if frames else self._fruitless + 1
-            if self._fruitless <= self._depth and all(map(is_whole_if_key, frames)):
-                return frames
-        return None
+        if not self._due and self._chosen and time.monotonic() - self._looked >= self._interval:
+            self._due, self._chosen = [self._chosen], None
+        frames = []
+        while self._due:
+            try:
+                decoded = self._codec.decode(self._due.pop(0))
+            except av.FFmpegError:
+                return None
+            self._looked, self._fruitless = time.monotonic(), 0 if decoded else self._fruitless + 1
+            frames += decoded
+        return (
+            frames if self._fruitless <= self._depth and all(map(is_whole_if_key, frames)) else None
+        )

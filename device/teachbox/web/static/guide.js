@@ -23,6 +23,7 @@ const SOUNDS = {
 
 let guiding = false;
 let dismissed = false;
+let examplesAtLastStep = null; // one more take ends it
 
 const script = () => (isSound() ? SOUNDS : PICTURES);
 
@@ -42,12 +43,12 @@ function draw() {
   if (!state.connections) return;
   const { steps, background } = script();
   const taught = state.classes.filter(({ examples }) => examples);
-  // It goes on after a reload, too.
-  guiding =
-    !dismissed &&
-    taught.length <= steps.length &&
-    (guiding || taught.every((each) => each.background));
   const step = Math.min(taught.length, steps.length - 1);
+  const examples = taught.reduce((sum, each) => sum + each.examples, 0);
+  examplesAtLastStep = step === steps.length - 1 ? (examplesAtLastStep ?? examples) : null;
+  const finished = examples > (examplesAtLastStep ?? Infinity);
+  // It goes on after a reload, too.
+  guiding = !dismissed && !finished && (guiding || taught.every((each) => each.background));
   byId("guide").hidden = !guiding;
   setText(byId("guide-step"), `Step ${step + 1} of ${steps.length}`);
   setText(byId("guide-text"), steps[step]);

@@ -110,9 +110,10 @@ function makeCard({ id, time }) {
     named(card.open, `Why ${titleOf(item)} at ${when}`);
     setPicture(card.picture, path && url(`${path}/picture`));
     const likely = [item.best, ...(item.likeliest ?? [])];
-    const few = state.classes.length <= QUICK_CHOICES;
+    const few = state.classes.length <= 2 * QUICK_CHOICES;
     const offered = few ? likeliestFirst(likely) : classesAmong(likely);
-    showChoices(offered.slice(0, QUICK_CHOICES));
+    // Teaching a faulty part declares it good, which should take more than a tap.
+    showChoices(offered.slice(0, item.flaw >= 1 ? 0 : QUICK_CHOICES));
     card.controls.disabled = !path;
   }
 

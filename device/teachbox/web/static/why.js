@@ -57,6 +57,6 @@ function drawMap({ map, caption }, { flaw, flaws, patches }) {
   map.hidden = !(flaw >= 1 || patches);
   if (flaw >= 1) drawFlaws(map, flaws);
   else if (patches) drawPatches(map, patches);
-  const key = flaw >= 1 ? "Red is unlike any good part." : "The bright patches decided.";
-  setText(caption, map.hidden ? "" : key);
+  const faulty = "Red is unlike any good part. Teach it to its class only if it is good.";
+  setText(caption, map.hidden ? "" : flaw >= 1 ? faulty : "The bright patches decided.");
 }
