@@ -72,7 +72,7 @@ def test_a_pattern_that_starts_like_another_waits_for_its_end(empty, rng, margin
         stream = around(at_level(echoed(sound, 0.4, 0.5, rng), -25), rng, 2, 2)
         [(time, found)] = events(empty, stream + machine(len(stream), -40, rng), timed=True)
         assert found == label
-        assert 0.5 < time - 2 - len(sound) / samples(1) < 1.1
+        assert 0.5 < time - 2 - len(sound) / samples(1) < 1
 
 
 def test_migrating_keeps_a_pattern_whole(whisper, rng):

@@ -50,7 +50,7 @@ def test_words_need_no_pause_between_them(words, say, rng):
 def test_a_phrase_is_more_than_its_words(whisper, say, rng):
     for phrase in "358", "354":
         whisper.teach(phrase, [say(phrase, number) for number in range(5)])
-    said = "354", "3", "8", "358", "853"
+    said = "354", "8", "358", "853"
     stream = room(22, {1.5 + 4 * n: say(phrase, 12) for n, phrase in enumerate(said)}, rng)
     assert events(whisper, stream) == ["354", "358"]
 

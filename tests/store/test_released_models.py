@@ -31,7 +31,7 @@ FINGERPRINTS = {
     "yamnet": "c31d504652afc0b4bdd9bdf4a9268a6e730b2125c923b44cdb23404c4aa20941",
 }
 WITH_MOMENTS = {
-    "whisper": "d83210c8be4bd42a808d121a343a33c0542e3550b0c87a4b377ccdc8c47ae625",
+    "whisper": "c7a3c04221433bc2b4e34cc008fccd55e8869fbf19f1ff7ce0c4e28afaad6df1",
     "yamnet": "e393cbd2de49ff37243f5c41887696965bb6f45fa3259997131f14583f9ba4ba",
 }
 

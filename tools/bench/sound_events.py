@@ -21,11 +21,15 @@ She left her umbrella on the train and never saw it again. Please close the wind
 There is some soup in the fridge if you are hungry. Where are you. Turn it down a bit. Sorry.
 """
 SOUND_PAIRS = [
-    [("dog_bark", "rooster"), ("baby_cry", "clock_tick"), ("person_sneeze", "dog_bark")],
-    [("chainsaw", "fire_crackling"), ("helicopter", "clock_tick"), ("rain", "sea_waves")],
+    ("dog_bark", "rooster"),
+    ("baby_cry", "clock_tick"),
+    ("person_sneeze", "dog_bark"),
+    ("chainsaw", "fire_crackling"),
+    ("helicopter", "clock_tick"),
+    ("rain", "sea_waves"),
 ]
+UNTAUGHT_WORDS = {"yamnet": ["01"], "whisper": ["01", "27"]}
 HEADER = ["Sounds", "Found %", "Found once %", "False events an hour", "Median delay, s", "Most"]
-UNTAUGHT_HEADER = ["False events in an hour", "With other ESC-10 classes"]
 
 
 class Played(NamedTuple):
@@ -84,6 +88,7 @@ def stream(data, targets):
     cases = {
         "ESC-10, yamnet": stream_runs("yamnet", esc10, same_group=False),
         "Digits, whisper": stream_runs("whisper", digits, same_group=True),
+        "ESC-10, whisper": stream_runs("whisper", esc10, same_group=False),
         "Digits, yamnet": stream_runs("yamnet", digits, same_group=True),
         "Digits, new speaker, whisper": stream_runs("whisper", digits, same_group=False),
     }
@@ -145,43 +150,46 @@ def hour_of(pools, rng):
         yield from in_seconds(stream + simulated_sound.noise(len(stream), ROOM, rng))
 
 
-def false_events(model, stores, pools, rng):
+def false_events(model, stores, pools):
     """How many events each store gives in the same hour, which holds none of their classes."""
     labels = {clip.label for examples in stores for clip in examples}
     pools = [[clip for clip in pool if clip.label not in labels] for pool in pools]
+    hour = hour_of(pools, np.random.default_rng(1))
     with sound_trials.all_taught(model, stores) as boxes:
-        return list(map(len, sound_trials.events(boxes, hour_of(pools, rng))))
+        return list(map(len, sound_trials.events(boxes, hour)))
 
 
-def untaught_sounds(data, targets):
+def untaught(data, targets):
     esc10, digits = sound_trials.esc10(data), sound_trials.digits(data)
     rng, rows = np.random.default_rng(0), []
-    for pairs in SOUND_PAIRS:
-        stores = [sound_trials.pick([c for c in esc10 if c.label in pair], rng) for pair in pairs]
-        plain = false_events("yamnet", stores, [digits], rng)
-        full = false_events("yamnet", stores, [digits, esc10], rng)
-        rows += zip(map(" and ".join, pairs), plain, full, strict=True)
-    print_table(["Taught to yamnet", *UNTAUGHT_HEADER], rows)
-    targets.at_most("False events an hour, sounds, worst store", max(row[1] for row in rows), 5)
-
-
-def untaught_words(data, targets):
-    esc10, digits = sound_trials.esc10(data), sound_trials.digits(data)
-    rng, rows = np.random.default_rng(0), []
-    for model, pair in ("whisper", "01"), ("whisper", "27"), ("yamnet", "01"):
+    for model, words in UNTAUGHT_WORDS.items():
         stores = [
             sound_trials.pick([c for c in digits if c.label in pair and c.group == speaker], rng)
+            for pair in words
             for speaker in sound_trials.groups(digits)
         ]
-        plain = false_events(model, stores, [digits], rng)
-        full = false_events(model, stores, [digits, esc10], rng)
-        rows.append((model, " and ".join(pair), plain, full))
+        sounds = [sound_trials.pick([c for c in esc10 if c.label in p], rng) for p in SOUND_PAIRS]
+        by_word, by_sound = np.split(false_events(model, stores + sounds, [digits]), [len(stores)])
+        for pair, counts in zip(words, by_word.reshape(len(words), -1).tolist(), strict=True):
+            rows.append((model, f"{' and '.join(pair)}, by each speaker", counts))
+        named = zip(map(" and ".join, SOUND_PAIRS), by_sound.tolist(), strict=True)
+        rows += [(model, *row) for row in named]
         aim = 1 if model == "whisper" else 5
-        targets.at_most(f"False events an hour, {model}, {pair}, worst store", max(plain), aim)
-    print_table(["Model", "Taught, by each speaker", *UNTAUGHT_HEADER], rows)
+        targets.at_most(f"False events, {model}, words, worst store", int(by_word.max()), aim)
+        targets.at_most(f"False events, {model}, sounds, worst store", int(by_sound.max()), 5)
+    print_table(["Model", "Taught", "False events in an hour"], rows)
 
 
-PARTS = stream, beeps, untaught_sounds, untaught_words
+def untaught_real(data, targets):
+    """The hour also holds the ESC-10 classes that are not taught."""
+    esc10, rng, pairs = sound_trials.esc10(data), np.random.default_rng(0), SOUND_PAIRS[:3]
+    stores = [sound_trials.pick([c for c in esc10 if c.label in pair], rng) for pair in pairs]
+    counts = false_events("yamnet", stores, [sound_trials.digits(data), esc10])
+    rows = zip(map(" and ".join, pairs), counts, strict=True)
+    print_table(["Taught to yamnet", "False events in an hour"], rows)
+
+
+PARTS = stream, beeps, untaught, untaught_real
 
 
 def run(arguments, targets):

@@ -8,12 +8,14 @@ from collections import defaultdict
 
 import numpy as np
 
+from teachbox.core.arrays import SAMPLE_RATE
 from tools.bench.sound_events import in_seconds, lay_out, score
 from tools.kit import simulated_sound, sound_trials
 from tools.kit.report import print_table
 
 TRIPLES = "027", "139", "458"
 PEAK, ROOM = 0.2, -65
+FLUENT = "Among the teacher's other words, without a pause"
 AIMS = {"Quiet": 97, "Talk 20 dB down": 88, "Talk 10 dB down": 70, "A new speaker": 90}
 
 
@@ -23,6 +25,18 @@ def _loud(clip):
 
 def _talk(clips, length, rng):
     return np.resize(np.concatenate([_loud(clips[n]) for n in rng.permutation(len(clips))]), length)
+
+
+def _fluent(words, others, rng):
+    """Each word after four others, with no pause."""
+    parts, truth = [np.zeros(SAMPLE_RATE, np.float32)], []
+    for word in words:
+        parts += [_loud(others[number]) for number in rng.choice(len(others), 4)]
+        start = sum(map(len, parts)) / SAMPLE_RATE
+        parts.append(_loud(word))
+        truth.append((word.label, start, start + len(word.sound) / SAMPLE_RATE))
+    stream = np.pad(np.concatenate(parts), (0, SAMPLE_RATE))
+    return stream + simulated_sound.noise(len(stream), ROOM, rng), truth
 
 
 def _runs(clips, triple, rng):
@@ -47,9 +61,12 @@ def _runs(clips, triple, rng):
                 mixed = in_seconds(stream + talk * 10 ** (-down / 20))
                 [events] = sound_trials.events([boxes[number]], mixed)
                 yield f"Talk {down} dB down", chosen, (events, truth, 130)
+            sentence, said = _fluent(order[:15], others[speaker], rng)
+            [events] = sound_trials.events([boxes[number]], in_seconds(sentence))
+            yield FLUENT, chosen, (events, said, len(sentence) / SAMPLE_RATE)
             monologue = in_seconds(_talk(others[speaker], simulated_sound.samples(60), rng))
             [events] = sound_trials.events([boxes[number]], monologue)
-            yield "The teacher's other words, without a pause", chosen, (events, [], 60)
+            yield "Those other words alone", chosen, (events, [], 60)
 
 
 def run(arguments, targets):

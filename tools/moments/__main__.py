@@ -3,7 +3,6 @@
     apt install espeak-ng flite
     pip install -e ".[test,bench]" piper-tts transformers
     python -m tools.moments DATA WORK --model whisper
-    python -m tools.moments DATA WORK --model yamnet --words 7000
 
 The files are written where the manifest names them. Stores are tied to the projection, so one that
 exists is left as it is. DATA holds data/sounds. WORK keeps what takes long to make; delete
@@ -35,20 +34,20 @@ def sorts(data, corpus):
     """Each sort of scene, from a generator of random numbers, and how many stores it gives."""
     chatter = [sounds[0] for voices in corpus.values() for sounds in voices.values()]
     return {
-        "speakers": (lambda rng: scenes.speakers(corpus, 40, rng), 260),
-        "appliances": (lambda rng: scenes.appliances(44, chatter, rng), 190),
+        "speakers": (lambda rng: scenes.speakers(corpus, 40, rng), 220),
+        "appliances": (lambda rng: scenes.appliances(44, chatter, rng), 160),
         "beeps": (lambda rng: scenes.loose_beeps(10, rng), 30),
         "made-up": (lambda rng: scenes.made_up(16, rng), 55),
         "machines": (lambda rng: scenes.machines(16, rng), 30),
-        "real": (lambda rng: scenes.real_sounds(data, rng), 140),
-        "digits": (lambda rng: scenes.real_speakers(data, rng), 130),
-        "dry": (lambda rng: scenes.appliances(22, chatter, rng, dry=True), 110),
+        "real": (lambda rng: scenes.real_sounds(data, rng), 130),
+        "digits": (lambda rng: scenes.real_speakers(data, rng), 120),
+        "dry": (lambda rng: scenes.appliances(22, chatter, rng, dry=True), 90),
         "noises": (lambda rng: scenes.plain_noises(8, rng), 30),
-        "clips": (lambda rng: scenes.real_sounds(data, rng, files=True), 110),
+        "clips": (lambda rng: scenes.real_sounds(data, rng, files=True), 90),
     }
 
 
-def fit_projection(manifest, folder, corpus, count, cache):
+def fit_projection(manifest, folder, dictionary, cache):
     tap, model = manifest.moments, manifest.input
     content, _ = read_weights(manifest, folder, None, download=True)
     run = open_inference(content, [tap.tap], model.example())
@@ -58,7 +57,7 @@ def fit_projection(manifest, folder, corpus, count, cache):
         return plain.features(*run(model.prepare(window)))
 
     step = moment_samples(model.window, len(features(model.example())))
-    spoken = projection.spoken_words(corpus, model, features, step, count, np.random.default_rng(0))
+    spoken = projection.spoken_words(dictionary, model, features, step, np.random.default_rng(0))
     words = kept(cache("words"), lambda: list(spoken))
     matrices = projection.fit_projection(words, step, bool(tap.hidden))
     for name, matrix in zip([tap.projection, tap.hidden], matrices, strict=False):
@@ -85,7 +84,6 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--model", required=True, help="a name, or the path of a manifest")
-    parser.add_argument("--words", type=int, default=11_000, help="to fit the projection on")
     arguments = parser.parse_args()
     path = locate(arguments.model)[1]
     manifest = read_manifest(path)
@@ -96,9 +94,10 @@ def main():
         return arguments.work / f"{path.stem}-{what}.pickle"
 
     arguments.work.mkdir(parents=True, exist_ok=True)
-    corpus = kept(arguments.work / "speech.pickle", speech.corpus)
     if not (path.parent / manifest.moments.projection).exists():
-        fit_projection(manifest, path.parent, corpus, arguments.words, cache)
+        dictionary = kept(arguments.work / "dictionary.pickle", speech.dictionary)
+        fit_projection(manifest, path.parent, dictionary, cache)
+    corpus = kept(arguments.work / "corpus.pickle", speech.corpus)
     fit_combiner(extractors.load(arguments.model), arguments.data, corpus, cache)
 
 

@@ -21,8 +21,7 @@ _KINDS = 48, 256  # of everyday windows, and moments
 _CLASSES = 1, 1, 2, 2, 2, 3, 3, 4, 6, 10
 _TAKES = 1, 2, 3, 5, 5, 5, 5
 _NEAR, _FAR = 22, 12  # plays that a store is asked about: of its own scenes, and of any
-_LONG_WAIT = 0.3  # more, after a pattern with long pauses
-_DUE, _OVER = 0.95, 2.5  # seconds after a sound's end: its event is late; it is forgotten
+_DUE, _OVER = 0.97, 2.5  # seconds after a sound's end: its event is late; it is forgotten
 
 
 class Question(NamedTuple):
@@ -133,7 +132,7 @@ def _asked(own, things, scenes, plays_of, rng):
         for n, p in plays_of[label]
         if p.case.endswith("word") and all(scenes[n] is not s for s in own)
     ]
-    yield from (("new voice", play) for play in some(voices, 6))
+    yield from ((f"{play.case} in a new voice", play) for play in some(voices, 8))
     others += [
         some(scenes[number].plays, 1)[0] for number in rng.integers(len(scenes), size=_FAR // 2)
     ]
@@ -165,12 +164,13 @@ def _ask(classifier, common, case, play, occasion):
         own = labels[candidates] == play.label
         since = time - play.end
         begun = since > 0 if play.whole else time > play.start
-        allowed = (own | np.isin(labels[candidates], list(play.like))) & begun & (since < _OVER)
+        like = np.isin(labels[candidates], list(play.like))
+        allowed = (own & begun & (since < _OVER)) | (like & (begun or not play.whole))
         if play.case in ("noise", "machine"):
             allowed |= np.char.startswith(labels[candidates], "plain noise")
         if play.whole:
             allowed = (allowed & (values[:, FIELDS.index("early")] == 0)) | _all_but_alike(values)
-        right = own & allowed & (since < _DUE + _LONG_WAIT * play.whole)
+        right = own & allowed & (since < _DUE)
         # An alarm that goes on must be heard then, and not only once it has stopped.
         due_now = int(case == "alarm" and values[right, FIELDS.index("endless")].any())
         inputs = with_leads(values).astype(np.float16)

@@ -6,6 +6,8 @@ then refined: a moment must pick its own state out of all, and a syllable must m
 another voice and room and over talk, better than any other pair of syllables match.
 """
 
+from itertools import product
+
 import numpy as np
 import torch
 from torch.nn import functional
@@ -13,33 +15,34 @@ from torch.nn import functional
 from teachbox.core.arrays import SAMPLE_RATE, unit_length
 from teachbox.scan.alignment import align
 from tools.kit.simulated_sound import at_level, windows_of
-from tools.moments import rooms, speech
+from tools.moments import rooms
 
 DEPTH, HIDDEN = 64, 256
 _STATE = 0.06 * SAMPLE_RATE
 _LONGEST_WORD = 13_000  # samples
+_TURNS = 8  # for each word, which has six renderings
 _STEPS, _PAIRS = 1000, 192
 _SYLLABLE, _PROBES = 5, 8  # states; the moments that stand for them
 _STATE_SHARPNESS, _SYLLABLE_SHARPNESS = 10, 20  # of the softmaxes over cosines
 _JITTER = 0.5  # noise on the standardised features, as synthetic voices vary less than real ones
 
 
-def spoken_words(corpus, model, features, step, count, rng):
-    """So many words, each as its number and the `features` of its moments."""
-    texts = [text for text in corpus if " " not in text]
-    words = [sound for text in texts for sounds in corpus[text].values() for sound in sounds]
-    for number in range(count):
-        voices = corpus[texts[number % len(texts)]]
-        shares = np.array([4 if v in speech.PIPER else 1 + (v in speech.FLITE) for v in voices])
-        sounds = list(voices.values())[rng.choice(len(voices), p=shares / shares.sum())]
-        word = rooms.faster(sounds[rng.integers(len(sounds))], rng.uniform(0.85, 1.15))
+def spoken_words(dictionary, model, features, step, rng):
+    """Each word several times, as its number and the `features` of its moments."""
+    words = [sound for sounds in dictionary for sound in sounds]
+    for turn, (which, sounds) in product(range(_TURNS), enumerate(dictionary)):
+        word = rooms.faster(sounds[~turn % len(sounds)], rng.uniform(0.85, 1.15))
         word = rooms.unevenly(word, rng)
         if len(word) > _LONGEST_WORD:
             word = rooms.faster(word, len(word) / _LONGEST_WORD)
         start = int(rng.integers(10_000, 16_000))
         sound = np.pad(at_level(word, 0), (start, 8000))
-        if rng.random() < 0.55:
-            sound = sound + rooms.talk(words, len(sound), rng) * 10 ** (-rng.uniform(6, 25) / 20)
+        if rng.random() < 0.2:  # within a sentence
+            sound[start - 8000 : start], sound[-8000:] = (
+                rooms.talk(words, 8000, rng) for _ in "ab"
+            )
+        if rng.random() < 0.5:
+            sound = sound + rooms.talk(words, len(sound), rng) * 10 ** (-rng.uniform(5, 22) / 20)
         sound = rooms.Room.drawn(rng, 0.7).heard(sound, rng)[: len(sound)] * 0.03
         sound = sound + rooms.background(len(sound), rng.uniform(-75, -42), rng)
         latest, earliest = start + step, start + len(word) - step - model.window
@@ -48,7 +51,7 @@ def spoken_words(corpus, model, features, step, count, rng):
             window = windows[rng.integers(len(windows))]
             first, stop = (round((at - window.start) / step) for at in (start, start + len(word)))
             moments = features(window.sound)[max(first, 0) : stop]
-            yield number % len(texts), moments.astype(np.float16)
+            yield which, moments.astype(np.float16)
 
 
 def fit_projection(words, step, hidden):

@@ -62,65 +62,69 @@ def _play(case, label, sound, room, rng, behind=(-75, -45), talk=None, **more):
 # Speech
 
 
-def _alike(text, texts):
-    """What holds the text, or all but does."""
-    own = f" {text} "
-    return frozenset(t for t in texts if f" {t} " in own or t in (text[:-1], text + "s"))
+def _alike(said, texts):
+    """The texts that lie within what is said, or all but do."""
+    whole = f" {' '.join(said)} "
+    forms = {form for text in said for form in (text[:-1], text + "s")}
+    return frozenset(text for text in texts if f" {text} " in whole or text in forms)
 
 
 def speakers(corpus, count, rng):
-    """Each says other words, and some of a vocabulary so small that others say them too."""
-    texts = list(corpus)
-    words, phrases = ([t for t in texts if (" " in t) == many] for many in (False, True))
+    """Each teaches some of a vocabulary so small that others say those words too."""
+    words = [text for text in corpus if " " not in text]
     vocabulary = rng.choice(words, count, replace=False).tolist()
     chatter = [s for t in words if t not in vocabulary for v in corpus[t].values() for s in v]
     voices = [*speech.PIPER * 3, *speech.FLITE, *["espeak"] * 2]
     for number in range(count):
         voice = voices[number % len(voices)]
         voice = f"espeak {number % speech.ESPEAK_VOICES}" if voice == "espeak" else voice
-        known = [text for text in texts if voice in corpus[text]]
-        throat, room = rng.uniform(0.85, 1.15), Room.drawn(rng, 0.6)
+        own = {text: spoken[voice] for text, spoken in corpus.items() if voice in spoken}
+        yield _speaker(own, vocabulary, chatter, list(corpus), rng)
 
-        def say(text, voice=voice, throat=throat):
-            sounds = corpus[text][voice]
-            sound = sounds[rng.integers(len(sounds))]
-            return rooms.unevenly(rooms.faster(sound, throat * rng.uniform(0.96, 1.04)), rng)
 
-        def ask(case, text, sound, down, room=room):
-            talk = down and (chatter, down)
-            return _play(case, text, sound, room, rng, talk=talk, like=_alike(text, texts))
+def _speaker(renderings, vocabulary, chatter, texts, rng):
+    throat, room, known = rng.uniform(0.85, 1.15), Room.drawn(rng, 0.6), list(renderings)
 
-        shared = [text for text in known if text in vocabulary] or known
-        taught = rng.choice(shared, min(4, len(shared)), replace=False).tolist()
-        others = rng.choice(known, 8).tolist()
-        if (phrase := phrases[rng.integers(len(phrases))]) in known:
-            taught, others = [*taught, phrase], [*others, phrase.rsplit(" ", 1)[0]]
-        others += [near for text in taught for near in get_close_matches(text, known, 3, 0.4)[1:]]
-        things = [
-            Thing(text, [_take(_said(say, text, rng), room, rng) for _ in range(TAKES)])
-            for text in taught
-        ]
-        plays = []
-        for text in taught:
-            plays += [ask("word", text, say(text), None) for _ in range(2)]
-            plays.append(ask("word", text, say(text), None, Room.drawn(rng, 0.8)))
-            plays += [ask("word over talk", text, say(text), rng.uniform(7, 25)) for _ in range(2)]
-        for text in filter(known.__contains__, others):
-            plays.append(ask("word", text, say(text), rng.uniform(10, 25) * (rng.random() < 0.25)))
-        free = [text for text in known if text in words and text not in vocabulary]
-        for _ in range(2):
-            sentence = rng.choice(free, 7).tolist()
-            like = frozenset().union(*(_alike(text, texts) for text in sentence))
-            plays.append(
-                _play("talk", None, np.concatenate(list(map(say, sentence))), room, rng, like=like)
-            )
-        text = taught[0]
-        sentence = [say(rng.choice(free)), say(text), say(rng.choice(free))]
-        play = ask("word in a sentence", text, np.concatenate(sentence), None)
-        before, _, after = (len(part) / SAMPLE_RATE for part in sentence)
-        yield Scene(
-            things, [*plays, play._replace(start=play.start + before, end=play.end - after)]
-        )
+    def say(text):
+        sound = renderings[text][rng.integers(len(renderings[text]))]
+        return rooms.unevenly(rooms.faster(sound, throat * rng.uniform(0.96, 1.04)), rng)
+
+    def ask(case, text, down=None, where=room):
+        talk = down and (chatter, down)
+        return _play(case, text, say(text), where, rng, talk=talk, like=_alike([text], texts))
+
+    words = rng.permutation([text for text in known if text in vocabulary])[:4].tolist()
+    phrases = rng.permutation([text for text in known if " " in text])[:1].tolist()
+    free = [text for text in known if " " not in text and text not in vocabulary]
+    taught, plays = words + phrases, []
+    for text in taught:
+        plays += [ask("word", text), ask("word", text, where=Room.drawn(rng, 0.8))]
+        plays.append(ask("word over talk", text, rng.uniform(7, 22)))
+    similar = [near for text in taught for near in get_close_matches(text, known, 3, 0.4)[1:]]
+    for text in rng.choice(known, 8).tolist() + similar:
+        plays.append(ask("word", text, rng.uniform(10, 25) * (rng.random() < 0.15)))
+    for phrase in phrases:
+        sound, like = say(phrase), _alike(phrase.split(), texts)
+        cut = round(len(sound) * rng.uniform(0.3, 0.45))
+        plays += [_play("talk", None, s, room, rng, like=like) for s in (sound[cut:], sound[:-cut])]
+    for text in None, None, *words[:2]:
+        said = rng.choice(free, 3 if text else 7).tolist()
+        like, parts = _alike(said, texts), list(map(say, said))
+        if text:
+            plays.append(_within("word in a sentence", text, say(text), parts, like, room, rng))
+        else:
+            plays.append(_play("talk", None, np.concatenate(parts), room, rng, like=like))
+    takes = ([_take(_said(say, text, rng), room, rng) for _ in range(TAKES)] for text in taught)
+    return Scene(list(map(Thing, taught, takes)), plays)
+
+
+def _within(case, label, word, others, like, room, rng):
+    """Among other words, with no pause."""
+    parts, place = [at_level(each, 0) for each in others], rng.integers(len(others) + 1)
+    sound = np.concatenate([*parts[:place], at_level(word, 0), *parts[place:]])
+    play = _play(case, label, sound, room, rng, like=like)
+    start = play.start + sum(map(len, parts[:place])) / SAMPLE_RATE
+    return play._replace(start=start, end=start + len(word) / SAMPLE_RATE)
 
 
 def _said(say, text, rng):
@@ -134,15 +138,21 @@ def real_speakers(data, rng):
     """People vary more from take to take than synthetic voices do, and the combiner must know."""
     clips = [c for c in sound_trials.digits(data) if c.group in sound_trials.FITTED_SPEAKERS]
     for speaker in sound_trials.FITTED_SPEAKERS:
+        own = [clip for clip in clips if clip.group == speaker]
+        chatter = [c.sound[::-1] for c in clips if c.group != speaker]  # so that it is no word
         things, plays = [], []
-        for label in sorted({clip.label for clip in clips}):
-            own = [clip.sound for clip in clips if (clip.group, clip.label) == (speaker, label)]
-            chatter = [c.sound[::-1] for c in clips if c.group != speaker]  # so that it is no word
-            things.append(Thing(label, own[:7]))
-            plays += [_play("real word", label, sound, PLAIN, rng, (-75, -48)) for sound in own[7:]]
-            for sound in own[-3:]:
-                talk = chatter, rng.uniform(8, 22)
+        for label in sorted({clip.label for clip in own}):
+            sounds = [clip.sound for clip in own if clip.label == label]
+            things.append(Thing(label, sounds[:7]))
+            plays += [_play("real word", label, s, PLAIN, rng, (-75, -48)) for s in sounds[7:]]
+            for sound in sounds[-5:]:
+                talk = chatter, rng.uniform(7, 20)
                 plays.append(_play("real word over talk", label, sound, PLAIN, rng, talk=talk))
+            for sound in sounds[7:11]:
+                others = [own[number] for number in rng.choice(len(own), 3)]
+                like, parts = frozenset(c.label for c in others), [c.sound for c in others]
+                case = "real word in a sentence"
+                plays.append(_within(case, label, sound, parts, like, PLAIN, rng))
         yield Scene(things, plays)
 
 

@@ -11,45 +11,63 @@ import numpy as np
 from teachbox.media.sound import convert_array
 from tools.kit import simulated_sound
 
-WORDS, PHRASES = 260, 40
-ESPEAK_VOICES, WORDS_AN_ESPEAK_VOICE = 60, 20
+MANY_WORDS, WORDS, PHRASES = 1500, 140, 20
+ESPEAK_VOICES, WORDS_AN_ESPEAK_VOICE = 12, 40
 FLITE = "awb", "rms", "slt", "kal16"
 PIPER = "john", "ljspeech"
+_ENDINGS = list("..?!,")
+
+
+def dictionary():
+    """For the projection, which gains from more words far more than from more renderings.
+
+    It is a list of renderings for each word, each in another voice.
+    """
+    rng, words, spoken = np.random.default_rng(0), _words()[WORDS:], defaultdict(list)
+    for _ in range(3):
+        for some in np.array_split(rng.permutation(words), MANY_WORDS // 20):
+            for word, clip in zip(some, simulated_sound.speak_each(some, rng), strict=True):
+                spoken[word].append(_trimmed(clip))
+    pipers = list(map(_piper, PIPER))
+    for number, word in enumerate(words):
+        flites = (partial(_flite, name) for name in rng.permutation(FLITE)[:2])
+        for speak in *flites, pipers[number % len(pipers)]:
+            spoken[word].append(_trimmed(speak(word + rng.choice(_ENDINGS), rng)))
+    return list(spoken.values())
 
 
 def corpus():
-    """{text: {voice: renderings}}"""
-    rng = np.random.default_rng(0)
-    texts, spoken = _texts(rng), defaultdict(dict)
-    for number in range(ESPEAK_VOICES):
-        some = rng.choice(texts, WORDS_AN_ESPEAK_VOICE, replace=False).tolist()
-        clips = simulated_sound.speak_each(some * 4, rng)
-        for at, text in enumerate(some):
-            spoken[text][f"espeak {number}"] = [_trimmed(c) for c in clips[at :: len(some)]]
-    voices = [(name, partial(_flite, name), 2) for name in FLITE]
-    for name, speak, count in voices + [(name, _piper(name), 4) for name in PIPER]:
-        for text in texts:
-            endings = rng.choice(list("..?!,"), count)
-            spoken[text][name] = [_trimmed(speak(text + ending, rng)) for ending in endings]
-    return dict(spoken)
-
-
-def _texts(rng):
-    """Common short words, from Whisper's vocabulary. Phrases come in pairs that share words."""
-    from transformers import WhisperTokenizer
-
-    numbers = WhisperTokenizer.from_pretrained("openai/whisper-tiny").get_vocab()
-    tokens = sorted(numbers, key=numbers.get)
-    words = [token[1:] for token in tokens if re.fullmatch("Ġ[a-z]{3,7}", token)]
-    dictionary = {token[1:].lower() for token in tokens if re.fullmatch("Ġ[A-Z][a-z]+", token)}
-    words = [w for w in words[:2500] if w in dictionary and w not in simulated_sound.DIGITS.split()]
-    texts = rng.choice(words, WORDS, replace=False).tolist()
-    for _ in range(PHRASES // 2):
+    """For the combiner, as {text: {voice: renderings}}. The projection knows none of them."""
+    rng, texts, spoken = np.random.default_rng(1), _words()[:WORDS], defaultdict(dict)
+    for _ in range(PHRASES // 2):  # in pairs that share words
         phrase = rng.choice(texts[:WORDS], rng.integers(2, 5)).tolist()
         texts.append(" ".join(phrase))
         phrase[rng.choice([0, -1])] = rng.choice(texts[:WORDS])
         texts.append(" ".join(phrase))
-    return texts
+    for number in range(ESPEAK_VOICES):
+        some = rng.choice(texts, WORDS_AN_ESPEAK_VOICE, replace=False).tolist()
+        clips = simulated_sound.speak_each(some * 3, rng)
+        for at, text in enumerate(some):
+            spoken[text][f"espeak {number}"] = [_trimmed(c) for c in clips[at :: len(some)]]
+    voices = [(name, partial(_flite, name), 1) for name in FLITE]
+    for name, speak, count in voices + [(name, _piper(name), 3) for name in PIPER]:
+        for text in texts:
+            endings = rng.choice(_ENDINGS, count)
+            spoken[text][name] = [_trimmed(speak(text + ending, rng)) for ending in endings]
+    return dict(spoken)
+
+
+def _words():
+    """Common short words from Whisper's vocabulary, in a fixed random order. None has a digit."""
+    from transformers import WhisperTokenizer
+
+    numbers = WhisperTokenizer.from_pretrained("openai/whisper-tiny").get_vocab()
+    tokens = sorted(numbers, key=numbers.get)
+    names = {token[1:].lower() for token in tokens if re.fullmatch("Ġ[A-Z][a-z]+", token)}
+    words = [token[1:] for token in tokens if re.fullmatch("Ġ[a-z]{3,7}", token)]
+    digits = tuple(simulated_sound.DIGITS.split())
+    words = [word for word in words if word in names and not word.startswith(digits)]
+    return np.random.default_rng(0).permutation(words[: WORDS + MANY_WORDS]).tolist()
 
 
 def _flite(voice, text, rng):

@@ -17,21 +17,28 @@ _ABSENT = -1e4
 # What it costs to miss a sound of each case, and to give a wrong event for one question of it.
 MISS_COSTS = {
     "pattern": 16,
-    "alarm": 10,
-    "real": 3,
+    "alarm": 16,
+    "real": 22,
     "real clip": 10,
     "loose": 2,
     "machine": 12,
-    "real word": 2,
+    "real word": 5,
     "word over talk": 2,
     "real word over talk": 6,
-    "word in a sentence": 2,
+    "word in a sentence": 1,
+    "real word in a sentence": 0.3,
+    "word in a new voice": 1,
+    "real word in a new voice": 3,
 }
 FALSE_COSTS = {
-    "untaught word": 12,
-    "untaught talk": 12,
-    "untaught noise": 12,
-    "untaught real word": 20,
+    "untaught word": 24,
+    "untaught talk": 40,
+    "untaught noise": 24,
+    "untaught real word": 40,
+    "untaught word over talk": 12,
+    "untaught real word over talk": 12,
+    "untaught word in a sentence": 40,
+    "untaught real word in a sentence": 80,
 }
 FALSE_COST = 4
 _DISTILLATION = 1.0  # among real sounds the scan's ranking is hard to beat

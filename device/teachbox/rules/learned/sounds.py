@@ -21,7 +21,6 @@ from teachbox.scan.layout import ScanResult
 
 _ALIGNED = 24  # classes
 _BY_SCAN, _BY_MOMENTS = 5, 2  # candidates
-CANDIDATES = _BY_SCAN + _BY_MOMENTS
 _READ, _DESCRIBED = 96, 24  # of a class's examples; of their distinct courses
 _POLLED = 8  # segments, evenly spread, whose nearest rows are considered
 _MEAN_SHRINKAGE = 0.5  # of the way from an example to its class mean
