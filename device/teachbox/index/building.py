@@ -131,14 +131,15 @@ class IndexBuilder:
         writer = Writer(file)
         writer.reserve("tiles", np.int8, tiles_shape(len(training_set), dimension))
         writer.reserve(_AUX_CODES, np.int8, (len(training_set), queries.aux_codes.shape[1]))
-        for name, array in arrays.items():
-            writer.add(name, array)
+        for name in arrays:
+            writer.add(name, arrays[name])
+        del arrays["names"], arrays["views"]  # large, and not needed again
 
         save_aux_codes = partial(writer.append, _AUX_CODES)
         tiles = encode_tiles(rule, training_set, class_stats, dimension, save_aux_codes, band=band)
         for tile in tiles:
             writer.append("tiles", tile)
-        whole = arrays | {name: writer.written(name) for name in ("tiles", _AUX_CODES)}
+        whole = arrays | {name: writer.written(name) for name in ("tiles", _AUX_CODES, *_ROW_KEYS)}
         calibrated: dict[str, NDArray[Any]] = {"terms": self._terms(rule, whole, band)}
         if means:
             centroids = cluster(_block(whole, band), *means, arrays["probes"])

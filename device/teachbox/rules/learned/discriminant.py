@@ -53,7 +53,7 @@ class Discriminant(Rule):
         rows, classes, bursts, _ = sample
         rooted = Features.fit(params, rows)
         features = Features(params, rooted)
-        for piece in np.array_split(rows, -(-len(rows) // _PIECE_ROWS)):
+        for piece in _pieces(rows):
             piece[:] = features(piece)
         embeddings = features.global_embedding(rows)
         others = between_class_similarity(embeddings, classes)
@@ -115,7 +115,9 @@ class Discriminant(Rule):
         return terms
 
     def class_means(self, class_stats: Vectors) -> tuple[Vectors, Vectors] | None:
-        means = self._whitened(class_stats[:, : self._dimension])
+        means = class_stats[:, : self._dimension].copy()
+        for piece in _pieces(means):
+            piece[:] = self._whitened(piece)
         biases = self._mean_biases(squared_lengths(means), class_stats[:, self._dimension])
         return means, biases.astype(np.float32)
 
@@ -159,6 +161,10 @@ def _totals(found: ScanResult) -> Floats:
 def _unit_max_abs(dimension: int) -> float:
     """Hardly any coordinate of an embedding of length 1 goes beyond this."""
     return min(1.0, 10 / float(np.sqrt(dimension)))
+
+
+def _pieces(rows: Vectors) -> list[Vectors]:
+    return np.array_split(rows, -(-len(rows) // _PIECE_ROWS))
 
 
 def _runs(classes: Indices) -> list[slice]:

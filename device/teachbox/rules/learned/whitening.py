@@ -19,13 +19,12 @@ _PIECE_ROWS = 256
 
 
 def fit_whitening(stats: Sequence[ClassStats]) -> Arrays:
-    means = np.array([each.mean for each in stats])
-    centre = means.mean(axis=0)
+    centre = np.mean([each.mean for each in stats], axis=0)
     reduced = _randomized_range_finder(stats)
     variances, mixtures = np.linalg.eigh((reduced @ reduced.T).astype(np.float64))
     strong = np.flatnonzero(variances > 1e-5 * variances[-1] + _NO_SPREAD)[-_RANK:]
     axes = (mixtures[:, strong] / np.sqrt(variances[strong])).T.astype(np.float32) @ reduced
-    prior = _PRIOR_WITHIN_SHARE * squared_lengths(means - centre).sum()
+    prior = _PRIOR_WITHIN_SHARE * sum(squared_lengths(each.mean - centre) for each in stats)
     total = float(sum(squared_lengths(rows).sum() for rows in _residuals(stats)) + prior)
     left_alone = variances[:-_RANK].max(initial=0)  # no stronger direction may end up weaker
     ridge = max(_SHRINKAGE * total / len(centre), left_alone)
