@@ -80,6 +80,9 @@ class Sounds(Discriminant):
         pooled = super().class_stats(training_set.narrowed(self._dimension))
         return np.hstack([pooled, np.array(described)])
 
+    def class_means(self, class_stats: Vectors) -> None:
+        """A sound's course may speak for a class whose pooled embedding is far off."""
+
     def encode_query(self, vectors: Vector | Vectors) -> Encoded:
         codes, embedding = super().encode_query(vectors)
         if vectors.ndim > 1:  # for calibration, which takes the width of a row's aux codes from it
