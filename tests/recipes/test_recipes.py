@@ -52,7 +52,9 @@ def recipe(monkeypatch, tmp_path):
     @contextmanager
     def run(name, broker=None, **devices):
         # Popped, since each may be opened only once.
-        monkeypatch.setattr(assembly, "open_source", lambda _, kind, __: devices.pop(kind).source())
+        monkeypatch.setattr(
+            assembly, "open_source", lambda _, kind, *__: devices.pop(kind).source()
+        )
         config = load_config(RECIPES / f"{name}.toml")
         config = replace(
             config,

@@ -2,7 +2,7 @@
 
     apt install espeak-ng flite
     pip install -e ".[test,bench]" piper-tts transformers
-    python -m tools.moments DATA WORK --model whisper --caution 1
+    python -m tools.moments DATA WORK --model whisper
 
 The files are written where the manifest names them. Stores are tied to the projection, so one that
 exists is left as it is. DATA holds data/sounds. WORK keeps what takes long to make; delete
@@ -64,7 +64,7 @@ def fit_projection(manifest, folder, dictionary, cache):
         np.save(folder / name, matrix)
 
 
-def fit_combiner(model, data, corpus, cache, caution):
+def fit_combiner(model, data, corpus, cache):
     def staged(seed, sort, make):
         made = make(np.random.default_rng(seed))
         return kept(cache(sort), lambda: [episodes.embedded(scene, model) for scene in made])
@@ -75,8 +75,6 @@ def fit_combiner(model, data, corpus, cache, caution):
     everyday = kept(cache("everyday"), lambda: episodes.everyday(every, model))
     asked = episodes.questions(groups, model, everyday, np.random.default_rng(0))
     combiner = training.fit_combiner(kept(cache("questions"), lambda: training.stacked(asked)))
-    stricter = np.float32(1 + caution / training.CLIP_LEEWAY)
-    combiner = combiner._replace(usual_margin=combiner.usual_margin * stricter)
     halves = {name: array.astype(np.float16) for name, array in everyday._asdict().items()}
     np.savez(model.tuning.combiner, **combiner._asdict(), **halves)
 
@@ -86,7 +84,6 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--model", required=True, help="a name, or the path of a manifest")
-    parser.add_argument("--caution", type=float, default=0, help="log odds more for an event")
     arguments = parser.parse_args()
     path = locate(arguments.model)[1]
     manifest = read_manifest(path)
@@ -101,7 +98,7 @@ def main():
         dictionary = kept(arguments.work / "dictionary.pickle", speech.dictionary)
         fit_projection(manifest, path.parent, dictionary, cache)
     corpus = kept(arguments.work / "corpus.pickle", speech.corpus)
-    fit_combiner(extractors.load(arguments.model), arguments.data, corpus, cache, arguments.caution)
+    fit_combiner(extractors.load(arguments.model), arguments.data, corpus, cache)
 
 
 if __name__ == "__main__":

@@ -35,3 +35,4 @@ class Tuning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     cells: Cells | None = None
     combiner: str | None = None  # for pictures: a file of fitted weights, beside the manifest
     pause: Positive = 2.0  # seconds of quiet after which the same sound is a new event
+    speech_caution: Positive = 1.0  # scales the margin that a taught word needs for an event

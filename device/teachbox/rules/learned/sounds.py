@@ -94,7 +94,10 @@ class Sounds(Discriminant):
         combiner, everyday = _load(self._params.tuning.combiner, self._dimension, depth)
         log_odds, candidates, values = self.evidence(query, found, terms, everyday)
         logits = combiner.logits(values)
-        familiarity = combiner.margin(logits) / float(combiner.usual_margin) + self._leeway
+        like_noise, like_talk = values[logits.argmax(), 2:4]  # the best class's nearest example
+        caution = self._params.tuning.speech_caution if like_talk > like_noise else 1
+        familiarity = combiner.margin(logits) / (caution * float(combiner.usual_margin))
+        familiarity += self._leeway
         return Scores(all_scores(log_odds, candidates, logits), familiarity)
 
     def evidence(
