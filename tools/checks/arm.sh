@@ -56,7 +56,7 @@ for cpu; do
     "${arm[@]}" -m tools.checks.arm_probe compare "$scratch"
     "${arm[@]}" -m teachbox demo
     "${arm[@]}" -m pytest -q -p no:cacheprovider --timeout 0 tests/index/test_kernel.py \
-        tests/index/test_patch_kernel.py tests/index/test_shortlist.py tests/media/test_images.py \
-        tests/extractors/test_first_pad.py -k 'kernel or shortlist or test_resizing or first_pad'
+        tests/index/test_patch_kernel.py tests/index/test_shortlist.py \
+        tests/media/test_images.py -k 'kernel or shortlist or test_resizing'
 done
 printf '\n#### All passed. The times above are those of an emulator, and say nothing of a Pi.\n'

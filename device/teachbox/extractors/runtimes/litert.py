@@ -26,9 +26,9 @@ class LiteInference:
     def __init__(
         self, content: bytes, taps: Sequence[Tap], example: NDArray[Any], threads: int
     ) -> None:
-        content, numbers = tflite_graph.expose(content, taps)
-        content, margins = tflite_graph.without_first_pad(content)
-        self._new_worker = partial(_Worker, content, numbers, margins, example.shape, threads)
+        self._new_worker = partial(
+            _Worker, *tflite_graph.expose(content, taps), example.shape, threads
+        )
         self._turns = threading.Semaphore(os.cpu_count() or 1)
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
         with _stderr_muted():
@@ -48,12 +48,7 @@ class LiteInference:
 
 class _Worker:
     def __init__(
-        self,
-        content: bytes,
-        numbers: Sequence[int],
-        margins: Sequence[tuple[int, int]] | None,
-        given_shape: Sequence[int],
-        threads: int,
+        self, content: bytes, numbers: Sequence[int], given_shape: Sequence[int], threads: int
     ) -> None:
         self._interpreter = interpreter = Interpreter(model_content=content, num_threads=threads)
         inputs = interpreter.get_input_details()
@@ -61,19 +56,14 @@ class _Worker:
             raise ValueError(f"it takes {len(inputs)} inputs, not one")
         self._input = inputs[0]
         declared = [None if length < 0 else int(length) for length in inputs[0]["shape_signature"]]
-        shape, (_, zero) = input_shape(declared, given_shape), self._input["quantization"]
-        margins = margins or [(0, 0)] * len(shape)
-        self._padded = np.pad(np.zeros(shape, self._input["dtype"]), margins, constant_values=zero)
-        spans = (slice(before, before + n) for (before, _), n in zip(margins, shape, strict=True))
-        self._inside = self._padded[tuple(spans)]
-        interpreter.resize_tensor_input(self._input["index"], self._padded.shape)
+        self._shape = input_shape(declared, given_shape)
+        interpreter.resize_tensor_input(self._input["index"], self._shape)
         interpreter.allocate_tensors()
         outputs = {output["index"]: output for output in interpreter.get_output_details()}
         self._outputs = [(number, *outputs[number]["quantization"]) for number in numbers]
 
     def run(self, data: NDArray[Any]) -> list[Tensor]:
-        self._inside[...] = self._typed(data).reshape(self._inside.shape)
-        self._interpreter.set_tensor(self._input["index"], self._padded)
+        self._interpreter.set_tensor(self._input["index"], self._typed(data).reshape(self._shape))
         self._interpreter.invoke()
         return [self._real(*output) for output in self._outputs]
 

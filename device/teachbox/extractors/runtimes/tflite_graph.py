@@ -1,4 +1,4 @@
-"""Rewires a TFLite file in memory, so that the tapped tensors are its outputs, and for speed.
+"""Rewires a TFLite file in memory, so that the tapped tensors are its outputs.
 
 The interpreter's own way to reach inner tensors is to keep them all, which turns XNNPACK off.
 LiteRT's schema module is slow to import and to repack with, so this edits the few bytes itself.
@@ -10,13 +10,10 @@ from collections.abc import Sequence
 from teachbox.extractors.taps import Tap
 
 # Field numbers in TFLite's schema.fbs.
-_MODEL_CODES, _MODEL_SUBGRAPHS, _MODEL_BUFFERS = 1, 2, 4
-_GRAPH_TENSORS, _GRAPH_INPUTS, _GRAPH_OUTPUTS, _GRAPH_OPERATORS = 0, 1, 2, 3
-_TENSOR_BUFFER, _TENSOR_NAME = 2, 3
-_OPERATOR_CODE, _OPERATOR_INPUTS, _OPERATOR_OUTPUTS = 0, 1, 2
-_CODE_BUILTIN = _BUFFER_DATA = 0
-
-_BYTES_THEN_PAD = [6, 114, 34]  # the operators DEQUANTIZE, QUANTIZE and PAD
+_MODEL_SUBGRAPHS = 2
+_GRAPH_TENSORS, _GRAPH_OUTPUTS, _GRAPH_OPERATORS = 0, 2, 3
+_TENSOR_NAME = 3
+_OPERATOR_OUTPUTS = 2
 
 _DAMAGED = "the file is cut short or damaged"
 
@@ -51,45 +48,6 @@ def expose(content: bytes, taps: Sequence[Tap]) -> tuple[bytes, list[int]]:
     return bytes(patched), numbers
 
 
-def without_first_pad(content: bytes) -> tuple[bytes, list[tuple[int, int]] | None]:
-    """The network, and the zeros that the caller must now put before and after each input axis.
-
-    XNNPACK pads a picture pixel by pixel, which takes a tenth of MobileNet's time.
-    """
-    file = _Flatbuffer(content)
-    model = file.follow(0)
-    graph, codes = file.tables(model, _MODEL_SUBGRAPHS)[0], file.tables(model, _MODEL_CODES)
-    operators = file.tables(graph, _GRAPH_OPERATORS)
-    first = operators[: len(_BYTES_THEN_PAD)]
-    kinds = [
-        file.scalar(codes[file.scalar(op, _OPERATOR_CODE)], _CODE_BUILTIN, "b") for op in first
-    ]
-    if kinds != _BYTES_THEN_PAD:
-        return content, None
-    _, quantize, pad = first
-    chain = [file.integers(op, _OPERATOR_INPUTS)[0] for op in first]
-    made = [file.integers(op, _OPERATOR_OUTPUTS)[0] for op in first]
-    read_later = (file.integers(op, _OPERATOR_INPUTS) for op in operators[len(first) :])
-    needed = set(file.integers(graph, _GRAPH_OUTPUTS)).union(*read_later)
-    sizes = file.tables(graph, _GRAPH_TENSORS)[file.integers(pad, _OPERATOR_INPUTS)[1]]
-    buffer = file.tables(model, _MODEL_BUFFERS)[file.scalar(sizes, _TENSOR_BUFFER)]
-    margins = file.text(buffer, _BUFFER_DATA)
-    is_chain = chain == file.integers(graph, _GRAPH_INPUTS) + made[:-1]
-    if not is_chain or needed.intersection(chain) or len(margins) != 4 * struct.calcsize("<2i"):
-        return content, None
-
-    patched = bytearray(content)
-    outputs = file.follow(file.field(quantize, _OPERATOR_OUTPUTS))
-    struct.pack_into("<i", patched, outputs + 4, made[-1])
-    # The list of operators now starts one place later, where those before the PAD move to.
-    pointer = file.field(graph, _GRAPH_OPERATORS)
-    start = file.follow(pointer) + 4
-    struct.pack_into("<I", patched, pointer, start - pointer)
-    offsets = (op - (start + 4 * place) for place, op in enumerate(first[:-1], 1))
-    struct.pack_into("<3I", patched, start, len(operators) - 1, *offsets)
-    return bytes(patched), list(struct.iter_unpack("<2i", margins))
-
-
 def _tensor_number(file: "_Flatbuffer", graph: int, tap: Tap) -> int:
     if tap.input_of is not None:
         raise ValueError("`input_of` is for ONNX files, so name the `tensor` instead")
@@ -121,10 +79,6 @@ class _Flatbuffer:
         slot = 4 + 2 * number
         offset = self._read("<H", layout + slot) if slot < self._read("<H", layout) else 0
         return offset and table + offset
-
-    def scalar(self, table: int, number: int, kind: str = "I") -> int:
-        position = self.field(table, number)
-        return position and self._read(f"<{kind}", position)
 
     def tables(self, table: int, number: int) -> list[int]:
         return [self.follow(item) for item in self._items(table, number, width=4)]
