@@ -115,7 +115,7 @@ class Index:
         with self._store.snapshot() as snapshot:
             new = snapshot.count_vectors(since=files[0].sequence if files else 0, up_to=sys.maxsize)
             ample = round(new / _DUE_SHARE)
-            due = new >= TINY_STORE and snapshot.count_vectors(up_to=ample) < ample
+            due = new >= TINY_STORE and not _has_new(snapshot, 0, ample)
         if due or not files:
             self.refit()
 
@@ -284,7 +284,7 @@ class Index:
 
 
 def _is_tiny(state: _State, snapshot: Snapshot) -> bool:
-    return state.rows < TINY_STORE or snapshot.count_vectors(up_to=TINY_STORE) < TINY_STORE
+    return state.rows < TINY_STORE or not _has_new(snapshot, 0, TINY_STORE)
 
 
 def _is_as_quick(state: _State, snapshot: Snapshot) -> bool:
