@@ -22,6 +22,7 @@ from tests.web.browser import (
     names,
     notice,
     open_tab,
+    pick,
     press,
     record_edits,
     set_hidden,
@@ -272,6 +273,23 @@ def test_a_class_renamed_elsewhere_is_offered_by_its_new_name_only(browser, taug
     moment = taught.ask("POST", "moments")["id"]
     for path in "holds", f"moments/{moment}/teach":  # from a page that has not heard yet
         assert taught.request("POST", path, {"label": "mug", "create": False}).status == 400
+
+
+def test_a_class_renamed_during_an_upload_does_not_get_its_old_name_back(browser, taught):
+    first, last = save_views(Path("keys"), "key", 2)
+    with visit(browser, taught) as page:
+        batches = []
+
+        def rename_before_the_second(route):
+            if batches:
+                taught.box.rename("apple", "fruit")
+            batches.append(route.continue_())
+
+        page.route("**/files?*", rename_before_the_second)
+        click(page, "Edit apple")
+        pick(page, "Teach from files", [*[first] * 200, last])
+        expect(notice(page)).to_contain_text("Taught 2 files.")
+    assert taught.box.classes() == {"mug": 4, "fruit": 6}
 
 
 def test_a_name_that_differs_only_in_capitals_is_asked_about(browser, taught):

@@ -13,6 +13,7 @@ from teachbox.errors import InputError
 from teachbox.media.archives import File, on_disk
 from teachbox.pipeline.inspection.inspector import require_support
 from teachbox.store import Burst
+from teachbox.store.renames import Renames
 from teachbox.util.parallel import in_parallel
 
 FILES_PER_TAKE = 1000  # bounds memory, and how long other writers wait
@@ -34,16 +35,20 @@ def import_files(
     *,
     rotate: bool = False,
     kind: Kind | None = None,
+    renames: Renames | None = None,
     on_file: Callable[[File, InputError | None], None] = lambda file, error: None,
 ) -> dict[str, ImportCounts]:
-    """Teach each label its files, passing over bad ones, and give it `kind`. All is one edit."""
-    region, counts = box.region, {}
+    """Teach each label its files, passing over bad ones, and give it `kind`. All is one edit.
+
+    A class that is renamed meanwhile, or since `renames` began, gets its files under its new name.
+    """
+    region, counts, renames = box.region, {}, renames or box.store.renames()
     if kind == "inspected":
         require_support(box.extractor)
     with box.store.one_edit(summary_of(files)):
-        for label, its_files in files.items():
-            counts[label] = _import_class(box, label, its_files, region, rotate, on_file)
-            if kind and box.store.count_bursts(label, up_to=1):
+        for name, its_files in files.items():
+            counts[name] = _import_class(box, name, renames, its_files, region, rotate, on_file)
+            if kind and box.store.count_bursts(label := renames.current(name), up_to=1):
                 box.set_kind(label, kind)
     return counts
 
@@ -54,7 +59,8 @@ def summary_of(labels: Collection[str]) -> str:
 
 def _import_class(
     box: Box,
-    label: str,
+    name: str,
+    renames: Renames,
     files: Sequence[File],
     region: Region,
     rotate: bool,
@@ -64,7 +70,7 @@ def _import_class(
     seen: set[str | None] = set()
     for start in range(0, len(files), FILES_PER_TAKE):
         bursts: list[Burst] = []
-        prepare = partial(_unpack_for, box.preparer(label, region, rotate=rotate))
+        prepare = partial(_unpack_for, box.preparer(renames.current(name), region, rotate=rotate))
         batch = enumerate(files[start : start + FILES_PER_TAKE])
         for (_, file), outcome in in_parallel(prepare, batch):
             try:
@@ -79,7 +85,8 @@ def _import_class(
             else:
                 counts.known += 1
             on_file(file, None)
-        box.add(label, bursts, region)
+        box.add(renames.current(name), bursts, region)
+        renames.follow(name)
         counts.taught += len(bursts)
     return counts
 

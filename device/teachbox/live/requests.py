@@ -10,6 +10,7 @@ from teachbox.pipeline.framewise import Outcome, outcome_of
 from teachbox.pipeline.teaching import Recording
 from teachbox.sources.base import Frame
 from teachbox.store import Edit, Take
+from teachbox.store.renames import Renames
 
 MAX_TAKE_SECONDS = 20.0  # a stuck button makes one take, and no more
 # A timed take waits for a sound that is going on: through such a pause, and until it is this old.
@@ -20,8 +21,11 @@ _SLACK_SECONDS = 0.25  # by which a picture may miss a press, and still be of wh
 class Hold:
     """A take in progress. Its methods return at once, and any thread may call them."""
 
-    def __init__(self, label: str, recording: Recording, seconds: float | None) -> None:
+    def __init__(
+        self, label: str, recording: Recording, seconds: float | None, renames: Renames
+    ) -> None:
         self.label = label
+        self.renames = renames  # since it began
         self.recording = recording
         self.saved: Future[Take | None] = Future()  # None if cancelled; may hold a TeachboxError
         self.saved.set_running_or_notify_cancel()  # a waiter that gives up can't cancel the take

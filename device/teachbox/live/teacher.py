@@ -30,7 +30,7 @@ class Teacher:
 
     def begin(self, label: str, seconds: float | None) -> Hold:
         recording = Recording(self._box.modality, self._box.region, pressed=True)
-        hold = Hold(check_label(label), recording, seconds)
+        hold = Hold(check_label(label), recording, seconds, self._box.store.renames(label))
         with self._lock:
             if self.current:
                 raise InputError(f'"{self.current.label}" is being taught; wait until that ends.')
@@ -73,7 +73,8 @@ class Teacher:
 
     def _conclude(self, hold: Hold) -> None:
         try:
-            take = None if hold.cancelled else self._save(hold.label, hold.recording)
+            label = hold.renames.current(hold.label)
+            take = None if hold.cancelled else self._save(label, hold.recording)
         except Exception as error:
             self._emit(Fault(str(error) if isinstance(error, TeachboxError) else repr(error)))
             self._emit(TakeEnded(hold.label, None))

@@ -19,6 +19,7 @@ from teachbox.store.edits import Selector
 from teachbox.store.journal import Action
 from teachbox.store.model import WITHOUT_PATCHES, is_settled, same_model, take_model
 from teachbox.store.records import Burst, Edit, Example, Take
+from teachbox.store.renames import Renames
 from teachbox.store.settings import read_setting, write_setting
 from teachbox.store.upgrade import format1_background
 
@@ -147,6 +148,10 @@ class Store:
         return dict(
             self._query("SELECT label, count(*) FROM active GROUP BY label ORDER BY min(number)")
         )
+
+    def renames(self, only: str | None = None) -> Renames:
+        """Begin to follow what each class, or `only` one, is called."""
+        return Renames(self.database, only)
 
     def kinds(self, labels: Iterable[str]) -> dict[str, Kind]:
         outdated = self.database.is_outdated()

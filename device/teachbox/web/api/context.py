@@ -14,6 +14,7 @@ from teachbox.live.recent import Moments
 from teachbox.live.requests import Hold
 from teachbox.live.watcher import Watcher
 from teachbox.sources.base import Source
+from teachbox.store.renames import Renames
 from teachbox.web.adviser import Adviser
 from teachbox.web.api.requests import Target, reply
 from teachbox.web.browser_source import BrowserSource
@@ -22,6 +23,7 @@ from teachbox.web.preview import Preview
 T = TypeVar("T")
 
 _HISTORY_SECONDS = 2.0
+_MOST_UPLOADS = 16
 
 
 class WatcherContext:
@@ -40,6 +42,7 @@ class WatcherContext:
         self.adviser = Adviser(watcher)
         self.viewers = 0
         self.closing = False
+        self._uploads: dict[str, Renames] = {}
         self._heavy = asyncio.Semaphore(2)  # decoded photos are large, and threads are few
 
     async def run_heavy(self, work: Callable[[], T]) -> T:
@@ -55,6 +58,14 @@ class WatcherContext:
 
     async def edit(self, change: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self.watcher.edit(change))
+
+    async def renames_during(self, upload: str | None) -> Renames:
+        """Since an upload's first batch began, as the later ones still use the names of then."""
+        renames = self._uploads.pop(upload or "", None)
+        renames = renames or await asyncio.to_thread(self.store.renames)
+        if upload:
+            self._uploads = dict([*self._uploads.items(), (upload, renames)][-_MOST_UPLOADS:])
+        return renames
 
     def label_of(self, target: Target) -> str:
         label = check_label(target.label)

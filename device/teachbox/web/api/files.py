@@ -24,6 +24,7 @@ from teachbox.media.datasets import Files
 from teachbox.media.images import encode_jpeg
 from teachbox.media.layouts import Layout, read_layout
 from teachbox.media.walk import is_junk, is_wanted
+from teachbox.store.renames import Renames
 from teachbox.web.api import serialisers
 from teachbox.web.api.context import Routes, WatcherContext
 from teachbox.web.api.requests import (
@@ -105,12 +106,13 @@ def _plotted(box: Box, file: bytes) -> web.Response:
 @routes("POST", "/files")
 async def teach_files(context: WatcherContext, request: web.Request) -> object:
     batch = read_query(request, _Batch)
+    renames = await context.renames_during(batch.upload)
     with _scratch_folder() as folder, Files(context.watcher.medium) as finder:
         with _form_errors():
             uploads = await _receive(request, Path(folder))
         files, problems = await asyncio.to_thread(_gather, uploads, finder)
         names: dict[File, str] = {path: name for _, name, path in uploads}
-        return await _teach(context, files, names, problems, batch)
+        return await _teach(context, files, names, problems, batch, renames)
 
 
 @routes("POST", "/layout")
@@ -129,6 +131,7 @@ async def find_classes(context: WatcherContext, request: web.Request) -> object:
 @routes("POST", "/archive")
 async def teach_archive(context: WatcherContext, request: web.Request) -> object:
     query = read_query(request, _ArchiveQuery)
+    renames = await context.renames_during(None)
     with _scratch_folder() as folder, Files(context.watcher.medium) as finder:
         path = Path(folder, "archive")
         with path.open("wb") as file:
@@ -139,7 +142,7 @@ async def teach_archive(context: WatcherContext, request: web.Request) -> object
             return _layout_reply(named, notes)
         if not classes:
             raise InputError(f"{query.name} holds no classes; send it with a label, as a file.")
-        return await _teach(context, classes, {}, [], _Batch()) | {"notes": notes}
+        return await _teach(context, classes, {}, [], _Batch(), renames) | {"notes": notes}
 
 
 def _layout_reply(classes: dict[str, list[str]], notes: list[str]) -> object:
@@ -153,15 +156,17 @@ async def _teach(
     names: dict[File, str],
     problems: list[str],
     batch: _Batch,
+    renames: Renames,
 ) -> dict[str, object]:
     def note(file: File, error: InputError | None) -> None:
         if error:
             problems.append(str(error).replace(str(file), names.get(file, str(file))))
 
     def teach() -> dict[str, ImportCounts]:
-        summary = TEACH_SEVERAL if batch.several else summary_of(files)
+        summary = TEACH_SEVERAL if batch.several else summary_of(set(map(renames.current, files)))
         with context.store.one_edit(summary, name=batch.upload):
-            return import_files(context.box, files, rotate=context.watcher.rotate, on_file=note)
+            rotate = context.watcher.rotate
+            return import_files(context.box, files, rotate=rotate, renames=renames, on_file=note)
 
     counts = await context.run_heavy(teach)
     await asyncio.to_thread(context.watcher.refresh)
