@@ -122,6 +122,13 @@ def test_parts_taught_for_any_angle_pass_at_any_angle():
     assert max(answer.flaw for answer in fine) < 1.4 < min(answer.flaw for answer in cracked)
 
 
+def test_a_region_that_is_not_square_is_turned_without_shear():
+    with teachbox.open("store", region=(0, 0.1, 1, 0.8)) as box:
+        box.teach("plate", good("plate"), rotate=True, inspect=True)
+        fine = box.classify_many(part(n, "plate", turned=n) for n in range(20, 360, 17))
+    assert max(answer.flaw for answer in fine) < 1.55  # sheared, the worst is 1.87
+
+
 def test_the_worst_spot_is_in_fractions_of_the_whole_frame():
     with teachbox.open("store", region=(0.2, 0.1, 0.6, 0.8)) as box:
         box.teach("washer", good(), inspect=True)

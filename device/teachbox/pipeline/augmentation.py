@@ -3,6 +3,7 @@
 Other light needs none: the default model's `cells` tap hardly follows it.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,14 +29,24 @@ def augment_pictures(
         for turn in range(turns):
             degrees = 360 * (turn + 1 + offset) / (turns + 1)
             index = turn % len(burst)
-            views[index].append(extractor.embed(rotated(burst[index].data, degrees)))
+            turned = rotated(burst[index].data, degrees, burst[index].pixel_aspect)
+            views[index].append(extractor.embed(turned))
     return [np.array(vectors, np.float32) for vectors in views]
 
 
-def rotated(picture: Picture, degrees: float) -> Picture:
-    """Turned about its middle. The corners continue the edges, as black ones would be learned."""
+def rotated(picture: Picture, degrees: float, pixel_aspect: float = 1.0) -> Picture:
+    """Turned about its middle, as the scene would turn before it was stretched to this picture.
+
+    The corners continue the edges, as black ones would be learned.
+    """
     height, width, _ = picture.shape
-    down, across = (int(np.hypot(height, width) - side) // 2 + 1 for side in (height, width))
-    padded = np.pad(picture, ((down, down), (across, across), (0, 0)), "edge")
-    turned = Image.fromarray(padded).rotate(degrees, Image.Resampling.BILINEAR)
-    return np.asarray(turned.crop((across, down, across + width, down + height)))
+    across = int(math.hypot(width, height / pixel_aspect) - width) // 2 + 1
+    down = int(math.hypot(height, width * pixel_aspect) - height) // 2 + 1
+    padded = Image.fromarray(np.pad(picture, ((down, down), (across, across), (0, 0)), "edge"))
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    turn = np.array([[cos, -sin / pixel_aspect], [sin * pixel_aspect, cos]])
+    shift = (np.array(padded.size) - turn @ (width, height)) / 2
+    affine = np.column_stack([turn, shift]).ravel().tolist()
+    return np.asarray(
+        padded.transform((width, height), Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR)
+    )

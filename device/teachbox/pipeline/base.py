@@ -1,7 +1,7 @@
 """What teaching, classifying and the live loop need from a medium."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
@@ -30,6 +30,7 @@ class Sample:
     level: float | None = None  # a sound's peak, from 0 to 1 (clipping)
     region: Region = WHOLE_FRAME  # the part of its frame that a picture shows
     maps: FeatureMaps = ()  # in which a picture's flaws are sought
+    pixel_aspect: float = field(default=1.0, kw_only=True)  # of a picture, as it was stretched
 
     @property
     def sounding(self) -> bool:

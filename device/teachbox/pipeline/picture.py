@@ -10,6 +10,7 @@ from teachbox.core.region import Region
 from teachbox.errors import InputError
 from teachbox.extractors.picture import PictureExtractor
 from teachbox.media.images import crop_and_resize, encode_jpeg, load_picture
+from teachbox.media.jfif import bounded, with_pixel_aspect
 from teachbox.pipeline.augmentation import augment_pictures
 from teachbox.pipeline.base import Item, Sample, Sampler, Smoother
 from teachbox.pipeline.framewise import FramewiseModality
@@ -43,7 +44,7 @@ class PictureModality(FramewiseModality):
         return augment_pictures(self._extractor, burst, known=known, rotate=rotate)
 
     def encode(self, sample: Sample) -> bytes:
-        return encode_jpeg(sample.data)
+        return with_pixel_aspect(encode_jpeg(sample.data), sample.pixel_aspect)
 
     def decode(self, media: bytes) -> Item:
         return load_picture(media)
@@ -59,13 +60,16 @@ class PictureSampler(Sampler):
 
     def feed(self, frame: Frame) -> Sequence[Sample]:
         picture = cast(Picture, frame.data)
+        left, top, right, bottom = self._region.pixels(picture.shape[1], picture.shape[0])
         if self._gate:
-            left, top, right, bottom = self._region.pixels(picture.shape[1], picture.shape[0])
             is_new, self._picture = picture is not self._picture, picture
             opens = is_new and self._gate.opens(picture[top:bottom, left:right], frame.time)
             if self._last and not opens:
                 return [replace(self._last, time=frame.time)]
         crop = crop_and_resize(picture, self._region, self._extractor.size)
         vector, maps = self._extractor.look(crop)
-        self._last = Sample(crop, vector, frame.time, region=self._region, maps=maps)
+        aspect = bounded((right - left) / crop.shape[1] * crop.shape[0] / (bottom - top))
+        self._last = Sample(
+            crop, vector, frame.time, region=self._region, maps=maps, pixel_aspect=aspect
+        )
         return [self._last]

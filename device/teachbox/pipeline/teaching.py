@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from teachbox.core.labels import check_label
 from teachbox.core.region import WHOLE_FRAME, Region
 from teachbox.errors import InputError
+from teachbox.media.jfif import bounded, pixel_aspect_of
 from teachbox.pipeline.base import Item, Modality, Sample
 from teachbox.sources.base import Frame
 from teachbox.store import Burst, NewExample, Store
@@ -65,8 +67,10 @@ def sample_from_media(modality: Modality, media: bytes | None) -> Sample | None:
             recording.feed(frame)
     except InputError:
         return None
-    samples = recording.finish()
-    return samples[len(samples) // 2] if samples else None
+    if not (samples := recording.finish()):
+        return None
+    sample = samples[len(samples) // 2]
+    return replace(sample, pixel_aspect=bounded(sample.pixel_aspect * pixel_aspect_of(media)))
 
 
 def source_hash(item: Item) -> str | None:

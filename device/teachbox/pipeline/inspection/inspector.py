@@ -15,6 +15,7 @@ from teachbox.core.region import WHOLE_FRAME
 from teachbox.errors import InputError
 from teachbox.extractors import Extractor
 from teachbox.extractors.picture import PictureExtractor
+from teachbox.media.jfif import pixel_aspect_of
 from teachbox.pipeline.base import Modality, Sample
 from teachbox.pipeline.inspection.good_parts import MIN_PARTS, GoodParts, Patches, score
 from teachbox.rules.learned.area import area_of, box_around_peak
@@ -138,7 +139,9 @@ class Inspector:
 
         extractor = cast(PictureExtractor, self._extractor)
         crop = crop_and_resize(load_picture(jpeg or b""), WHOLE_FRAME, extractor.size)
-        return Patches.of(extractor.look(rotated(crop, degrees) if degrees else crop)[1])
+        if degrees:
+            crop = rotated(crop, degrees, pixel_aspect_of(jpeg or b""))
+        return Patches.of(extractor.look(crop)[1])
 
 
 def _in_turn(entries: Iterator[Entry]) -> Iterator[tuple[_View, int]]:
