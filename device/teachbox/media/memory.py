@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cache
 
 from teachbox.errors import InputError
+from teachbox.util.memory_limit import memory_limit
 
 MEGABYTE = 10**6
 BUDGET = 220 * MEGABYTE
@@ -24,9 +25,7 @@ def allowance(file_bytes: int) -> int:
 @cache
 def machine_share() -> int:
     """The most that any one picture or video may take."""
-    import psutil
-
-    return max(BUDGET, int(psutil.virtual_memory().total) // 2)
+    return max(BUDGET, memory_limit() // 2)
 
 
 def check_cost(width: int, height: int, bytes_per_pixel: float, most: int) -> None:
