@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from teachbox import Box
 from tests.drawn import save_views
 from tools.kit.command import json_lines, refusal, teachbox
 
@@ -29,10 +30,40 @@ def test_a_blank_class_is_refused(taught):
     assert "blank" in refusal("run", "--source", "photos", "--class", " ", *taught)
 
 
-def test_a_store_left_empty_by_a_failure_says_so():
-    Path("none").mkdir()
-    refusal("teach", "bell", "none", "--model", "vectors:2")
-    assert "still empty; delete it" in refusal("teach", "bell", "none", "--model", "vectors:3")
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        (("mug", "photos", "--inspect", "--model", "yamnet"), "can't inspect"),
+        (("mug", "photos", "--model", "yamnet"), "No sound files"),
+        (("mug", "phtoos"), "No such file"),
+        (("--folders", "photos"), "sub-folders"),
+    ],
+)
+def test_a_refused_teach_leaves_no_store(words, reason):
+    save_views(Path("photos"), "mug", 1)
+    assert reason in refusal("teach", *words, "--store", "store")
+    assert not Path("store").exists()
+
+
+def test_an_empty_store_of_another_model_says_so():
+    save_views(Path("photos"), "mug", 1)
+    Box("store", "vectors:2").close()
+    told = refusal("teach", "mug", "photos", "--model", "mobilenet", "--store", "store")
+    assert "still empty; delete it" in told
+
+
+def test_a_sync_folder_that_was_not_there_is_pointed_out_or_refused(taught):
+    assert "shraed was not there" in teachbox("sync", "shraed", *taught).stderr
+    assert not teachbox("sync", "shraed", *taught).stderr
+    assert "mount it" in refusal("sync", "unmounted/kitchen", *taught)
+    assert not Path("unmounted").exists()
+
+
+def test_run_names_each_file_with_its_answer(taught):
+    printed = teachbox("run", "--source", "photos", "--no-web", *taught).stdout
+    assert [line.partition(" (")[0] for line in printed.splitlines()] == [
+        f"{Path('photos/mug', name)}: mug" for name in ("0.jpg", "1.jpg")
+    ]
 
 
 def test_loose_files_and_a_new_region_are_mentioned(taught):

@@ -62,6 +62,19 @@ def test_the_config_key_counts_for_every_command():
         assert answer["flaw"] >= 1
 
 
+def test_classes_shows_the_kinds_that_the_config_gives_even_after_a_rename():
+    teach_belt(inspect=False)
+    Path("c.toml").write_text(
+        '[[watcher]]\nstore = "store"\ninspect = ["washer"]\nbackground = ["plate"]'
+    )
+    command.teachbox("rename", "washer", "ring", "--store", "store")
+    listed = command.teachbox("classes", "--config", "c.toml").stdout
+    assert "ring  (inspected)" in listed
+    assert "plate  (background)" in listed
+    merged = command.teachbox("rename", "ring", "empty", "--config", "c.toml").stdout
+    assert "no longer inspected" in merged
+
+
 def test_migrating_keeps_the_inspection_or_is_refused():
     teach_belt()
     manifest = Path(teachbox.extractors.loading.named_models()["mobilenet"])

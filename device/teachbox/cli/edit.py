@@ -1,12 +1,16 @@
 """Commands that list and edit what has been taught."""
 
 import sys
+from collections.abc import Collection
 from datetime import datetime
+from functools import partial
 
 import click
 
 from teachbox.cli.options import Options, shared_options
 from teachbox.cli.output import json_option, print_json
+from teachbox.config import WatcherSettings
+from teachbox.core.kind import Kind
 from teachbox.core.labels import check_label
 from teachbox.errors import InputError
 from teachbox.store import Edit, Store
@@ -32,19 +36,27 @@ def classes(options: Options, as_json: bool, takes: bool) -> None:
         if takes:
             _print_takes(store, as_json)
         else:
-            _print_counts(store, as_json)
+            _print_counts(store, options.watcher, as_json)
 
 
-def _print_counts(store: Store, as_json: bool) -> None:
+def _print_counts(store: Store, watcher: WatcherSettings, as_json: bool) -> None:
     counts = store.classes()
     if as_json:
         print_json(counts)
     else:
         lines = [
             f"{counts[label]:>7,}  {label}" + ("" if kind == "ordinary" else f"  ({kind})")
-            for label, kind in store.kinds(counts).items()
+            for label, kind in _kinds(store, watcher, counts).items()
         ]
         click.echo("\n".join(lines) or "Nothing has been taught yet.")
+
+
+def _kinds(store: Store, watcher: WatcherSettings, labels: Collection[str]) -> dict[str, Kind]:
+    """As that watcher treats them: its config comes before the store."""
+    follow = partial(store.bindings.follow, merges=False)
+    named: dict[str, Kind] = {follow(name): "background" for name in watcher.background}
+    named |= {follow(name): "inspected" for name in watcher.inspect}
+    return {label: named.get(label, kind) for label, kind in store.kinds(labels).items()}
 
 
 def _print_takes(store: Store, as_json: bool) -> None:
@@ -66,9 +78,9 @@ def rename(options: Options, old: str, new: str) -> None:
     old, new = check_label(old), check_label(new)
     with options.open_store() as store:
         merging = new != old and new in store.classes()
-        was_inspected = old in options.watcher.inspect or store.kinds([old])[old] == "inspected"
+        was_inspected = _kinds(store, options.watcher, [old])[old] == "inspected"
         moved = counted(store.rename(old, new), "example")
-        is_inspected = new in options.watcher.inspect or store.kinds([new])[new] == "inspected"
+        is_inspected = _kinds(store, options.watcher, [new])[new] == "inspected"
     done = f'Merged "{old}" into' if merging else f'Renamed "{old}" to'
     click.echo(f'{done} "{new}" ({moved}).')
     if merging and was_inspected and not is_inspected:

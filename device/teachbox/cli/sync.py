@@ -10,7 +10,7 @@ from teachbox.cli.receiving import receiving_store
 from teachbox.errors import InputError, TeachboxError
 from teachbox.store.database import stored_model
 from teachbox.sync.background import sync_once
-from teachbox.sync.opening import is_link, known_remotes, open_remote
+from teachbox.sync.opening import is_link, is_missing_folder, known_remotes, open_remote
 from teachbox.sync.peer import pairing
 from teachbox.sync.remote import SyncCounts
 from teachbox.sync.settings import SyncSettings
@@ -61,7 +61,7 @@ def _known_remotes(options: Options, settings: SyncSettings) -> list[tuple[str, 
 
 
 def _sync(options: Options, spec: str, settings: SyncSettings, remember: bool) -> list[str]:
-    counts = SyncCounts()
+    counts, is_new = SyncCounts(), is_missing_folder(spec)
     with (
         closing(open_remote(spec, settings)) as remote,
         receiving_store(options, remote.model) as store,
@@ -71,6 +71,9 @@ def _sync(options: Options, spec: str, settings: SyncSettings, remember: bool) -
             f"Synced with {remote.name}: received {counted(counts.received, 'example')}, "
             f"sent {counts.sent:,}."
         )
+        if is_new:
+            doubt = f"The folder {remote.name} was not there. If it should be, check its name."
+            click.echo(doubt, err=True)
         if remember and is_link(spec):
             pairing.pair(store, pairing.PairingLink.parse(spec), pull_only=settings.pull_only)
             click.echo("Paired: `teachbox run` keeps the two in step from now on.")

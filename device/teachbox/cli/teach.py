@@ -1,5 +1,6 @@
 """teachbox teach"""
 
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,14 +10,17 @@ import click
 
 from teachbox.cli.datasets import labelled_files
 from teachbox.cli.options import Options, shared_options
-from teachbox.cli.terminal.progress import progress_bar
+from teachbox.cli.terminal.progress import download_bar, progress_bar
 from teachbox.core.kind import Kind
 from teachbox.core.labels import check_label
+from teachbox.core.model_identity import ModelIdentity
 from teachbox.errors import InputError
+from teachbox.store.database import stored_model
 from teachbox.util.plural import counted
 
 if TYPE_CHECKING:
     from teachbox.box import Box
+    from teachbox.media.archives import File
 
 
 @click.command("teach")
@@ -42,7 +46,6 @@ def command(
     inspect: bool | None,
 ) -> None:
     """Teach a class from files, folders or zips."""
-    from teachbox.bulk.import_files import import_files
     from teachbox.media.datasets import Files
 
     kind = _kind(background, inspect)
@@ -52,7 +55,7 @@ def command(
             _print_kinds(box, [label])
         return
     if folders and label is None:
-        folders.stat()  # before a mistyped name has started a store
+        folders.stat()
     elif label is not None and paths and not folders:
         check_label(label)
     else:
@@ -60,21 +63,44 @@ def command(
             "Give a label and its files, or --folders with a folder or zip that holds the classes."
         )
 
-    with (
-        options.open_box(create=True) as box,
-        Files(medium := box.store.model.medium) as finder,
-        progress_bar("Teaching") as report,
-    ):
+    model = _model_to_teach(options, inspecting=kind == "inspected")
+    with Files(model.medium) as finder:
         if folders:
             files = labelled_files(finder, folders, "teach")
         else:
             files = {str(label): [file for path in paths for file in finder.of_one_class(path)]}
-        done, total = 0, sum(map(len, files.values()))
-        if not total:
+        if not any(files.values()):
             raise InputError(
-                f"No {medium} files were found there, and this store's model, "
-                f"{box.store.model.name}, takes nothing else."
+                f"No {model.medium} files were found there, and this store's model, "
+                f"{model.name}, takes nothing else."
             )
+        if not folders and not any(map(os.path.lexists, paths)):
+            paths[0].stat()
+        with options.open_box(create=True) as box:
+            _teach(box, files, kind, rotate=rotate or options.watcher.rotate)
+
+
+def _model_to_teach(options: Options, *, inspecting: bool) -> ModelIdentity:
+    """Found without starting a store, so that a command which is refused leaves none behind."""
+    from teachbox import extractors
+    from teachbox.box import DEFAULT_MODEL
+    from teachbox.pipeline.inspection.inspector import require_support
+
+    stored, chosen = stored_model(options.store_folder), options.watcher.model
+    if stored and not chosen:
+        return stored
+    with download_bar() as on_download:
+        extractor = extractors.load(chosen or DEFAULT_MODEL, on_download, stored=stored)
+    if inspecting:
+        require_support(extractor)
+    return extractor.identity
+
+
+def _teach(box: "Box", files: "dict[str, list[File]]", kind: Kind | None, *, rotate: bool) -> None:
+    from teachbox.bulk.import_files import import_files
+
+    done, total = 0, sum(map(len, files.values()))
+    with progress_bar("Teaching") as report:
 
         def on_file(_: object, error: InputError | None) -> None:
             nonlocal done
@@ -83,9 +109,7 @@ def command(
             report(done := done + 1, total)
 
         earlier_region = box.store.region() if box.classes() else box.region
-        outcomes = import_files(
-            box, files, rotate=rotate or options.watcher.rotate, kind=kind, on_file=on_file
-        )
+        outcomes = import_files(box, files, rotate=rotate, kind=kind, on_file=on_file)
         if box.store.region() != earlier_region:
             click.echo(
                 f"The store's region is now {box.region}; earlier takes saw {earlier_region}.",

@@ -34,9 +34,9 @@ def in_words(event: events.Event) -> str | None:
     return None
 
 
-def log_changes(watcher: Watcher) -> Listener:
+def log_changes(watcher: Watcher, *, labels: bool = True) -> Listener:
     def listener(event: events.Event) -> None:
-        if text := in_words(event):
+        if (labels or not isinstance(event, events.Changed)) and (text := in_words(event)):
             trouble = isinstance(event, events.SourceLost | events.Fault)
             log.log(logging.WARNING if trouble else logging.INFO, "%s: %s", watcher.name, text)
 
