@@ -35,3 +35,17 @@ def test_no_key_changes_when_another_class_is_merged_forgotten_or_brought_back()
         assert keys_after(box.undo) == {"a": 1, "c": 3, "e": 4}
         assert keys_after(box.undo) == {"a": 1, "c": 3, "d": 4}
         assert keys_after(box.undo) == {"a": 1, "b": 2, "c": 3, "d": 4}
+
+
+def test_keys_outlast_a_restart_and_edits_that_are_made_while_nothing_runs():
+    with teachbox.open("store", "vectors:2") as box:
+        for label in "abcde":
+            box.teach(label, [0, 1])
+        class_list = ClassList(box.store)
+        box.forget("a")
+        assert class_list.refresh()
+        assert not class_list.refresh()
+        assert ClassList(box.store).own_keys == {"b": 2, "c": 3, "d": 4, "e": 5}
+        box.rename("b", "f")
+        box.rename("e", "c")
+        assert ClassList(box.store).own_keys == {"f": 2, "c": 3, "d": 4}

@@ -1,11 +1,13 @@
 """The classes that a watcher offers, and the names by which keys and buttons know them."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 from teachbox.core.labels import check_label, normal_label, unnamed_label
+from teachbox.errors import StoreError
 from teachbox.store import Store
 from teachbox.store.journal import UNDO_DEPTH
-from teachbox.store.slots import ADDED, NAMED
+from teachbox.store.slots import ADDED, DEALT, NAMED
 
 KEYS = range(1, 10)
 
@@ -20,7 +22,9 @@ class ClassList:
         self._seen: tuple[object, ...] = ()
         self._slots: dict[str, str] = {}
         self._deals: dict[int, dict[str, int]] = {}
-        self.own_keys: dict[str, int] = {}  # the one to show for a class, which may have several
+        slots = store.bindings.all()
+        # The one to show for a class, which may have several.
+        self.own_keys = {label: key for key in KEYS if (label := slots.get(f"{DEALT}{key}"))}
         self.classes: dict[str, int] = {}  # with those that are named or added but still empty
         self.background: frozenset[str] = frozenset()
         self.to_undo: str | None = None  # in words
@@ -44,7 +48,9 @@ class ClassList:
         silenced = [store.bindings.follow(name, merges=False) for name in self._named_background]
         self._slots = store.bindings.all()
         classes = dict.fromkeys(offered, 0) | store.classes() | self._empty_added_classes()
-        self.own_keys, self.classes = self._keys_for(classes), classes
+        former, self.own_keys, self.classes = self.own_keys, self._keys_for(classes), classes
+        if self.own_keys != former:
+            self._save_deal()
         marked = (
             label for label, kind in store.kinds(self.classes).items() if kind == "background"
         )
@@ -121,6 +127,14 @@ class ClassList:
         passed_over = self.classes.keys() - before.keys()
         waiting = (label for label in classes if label not in own and label not in passed_over)
         return own | dict(zip(waiting, free, strict=False))
+
+    def _save_deal(self) -> None:
+        """So that the next start goes on from it."""
+        slots = {f"{DEALT}{key}": label for label, key in self.own_keys.items()}
+        with suppress(StoreError):  # a full or read-only disk must still classify
+            self._store.bindings.replace(DEALT, slots)
+            kept = {s: label for s, label in self._slots.items() if not s.startswith(DEALT)}
+            self._slots = kept | slots
 
     def _empty_added_classes(self) -> dict[str, int]:
         added = (label for slot, label in self._slots.items() if slot.startswith(ADDED))

@@ -1,6 +1,7 @@
 """Which slot (a key, button or config name) stands for which class, even after renames."""
 
 import sqlite3
+from collections.abc import Mapping
 
 from teachbox.core.labels import check_label
 from teachbox.errors import StoreError
@@ -30,6 +31,13 @@ class Bindings:
         label = check_label(label)
         with self._database.writing() as db:
             write_slot(db, slot, Slot(label, label))
+
+    def replace(self, prefix: str, labels: Mapping[str, str]) -> None:
+        """Make these the only slots that begin with the prefix."""
+        with self._database.writing() as db:
+            db.execute("DELETE FROM bindings WHERE slot GLOB ?", [f"{prefix}*"])
+            for slot, label in labels.items():
+                write_slot(db, slot, Slot(label, label))
 
     def unbind(self, slot: str) -> None:
         with self._database.writing() as db:

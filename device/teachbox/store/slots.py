@@ -10,9 +10,11 @@ from teachbox.store.regions import REGION
 from teachbox.store.settings import read_setting, write_setting
 
 ADDED = "added:"  # a class that is on offer even while it has no examples
+DEALT = "dealt:"  # the key that a class had last, whether or not that is bound to it
 ENTITY = "entity:"  # a class's id, in Home Assistant and in history
 NAMED = "name:"  # a name in a config
 UNMERGED = "unmerged:"  # the same, but it stays behind when its class is merged into another
+_STAYING = UNMERGED, DEALT
 
 
 class Slot(NamedTuple):
@@ -76,8 +78,9 @@ def withdraw_offer(db: sqlite3.Connection, label: str) -> None:
 
 def move_slots(db: sqlite3.Connection, old: str, new: str, *, merging: bool) -> None:
     db.execute(
-        "UPDATE bindings SET label = ? WHERE label = ? AND NOT (? AND slot GLOB ?)",
-        [new, old, merging, f"{UNMERGED}*"],
+        "UPDATE bindings SET label = ? WHERE label = ?"
+        " AND NOT (? AND (slot GLOB ? OR slot GLOB ?))",
+        [new, old, merging, *(f"{prefix}*" for prefix in _STAYING)],
     )
 
 
@@ -92,7 +95,7 @@ def follow_examples(
     successors = {(first, old): new for (first, old, new), _ in reversed(renames.most_common())}
     for slot, first, label in slots:
         new = successors.get((first, label))
-        if new and slot.startswith(only) and not (new in merged_into and slot.startswith(UNMERGED)):
+        if new and slot.startswith(only) and not (new in merged_into and slot.startswith(_STAYING)):
             db.execute("UPDATE bindings SET label = ? WHERE slot = ?", [new, slot])
 
 
