@@ -161,6 +161,7 @@ def test_the_page_has_the_tick_and_shows_the_flaw(device):
         browser.click(page, page.get_by_label("Inspect for flaws"))
         expect(page.get_by_label("Inspect for flaws")).to_be_checked()
         expect(browser.answer(page)).to_have_text("Faulty")
+        expect(browser.answer(page)).to_have_css("color", "rgb(189, 36, 48)")
         expect(page.get_by_text("12 examples · inspected")).to_be_visible()
 
         browser.click(page, "Close")
@@ -173,3 +174,22 @@ def test_the_page_has_the_tick_and_shows_the_flaw(device):
         browser.click(page, "Why?")
         expect(page.get_by_role("dialog", name="A faulty “washer”")).to_be_visible()
         assert page.get_by_role("img", name="Where it looked").evaluate(has_red)
+
+
+def test_one_tap_in_recent_does_not_teach_a_faulty_part_as_good():
+    teach_belt()
+    with (
+        rig.configured("[history]") as device,
+        browser.chromium() as chromium,
+        browser.visit(chromium, device) as page,
+    ):
+        for cracked in False, True:
+            device.ask("POST", "frame", encode_jpeg(part(50, cracked=cracked), 95))
+        eventually(lambda: len(device.ask("GET", "history")["entries"]) == 3)
+        browser.open_tab(page, "Recent")
+        cards = page.locator("#moments .moment")
+        expect(cards.get_by_role("heading")).to_have_text([*["Faulty washer"] * 2, "washer"])
+        expect(browser.button(cards.last, "Teach as washer")).to_be_visible()
+        expect(cards.filter(has_text="Faulty").locator(".chip")).to_have_count(0)
+        browser.click(page, browser.button(cards.first, "Other…"))
+        expect(page.get_by_role("dialog")).to_contain_text("only if it is good")

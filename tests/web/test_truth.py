@@ -21,6 +21,7 @@ from tests.web.browser import (
     set_hidden,
     visit,
 )
+from tests.web.relay import Relay
 from tests.web.rig import configured, missing_source, running
 from tools.kit.waiting import eventually
 
@@ -96,6 +97,16 @@ def test_a_class_dialog_follows_the_device_and_not_the_finger(browser, taught):
         expect(box).to_be_checked()
         taught.box.forget("mug")
         expect(page.get_by_role("dialog")).to_be_hidden()
+
+
+def test_an_open_dialog_says_offline_for_as_long_as_that_is_so(browser, taught):
+    with Relay(taught) as relay, visit(browser, relay, frozen=True) as page:
+        click(page, "Edit mug")
+        said = page.get_by_role("dialog").get_by_text("Offline")
+        relay.stall()
+        eventually(lambda: page.clock.run_for(1000) or said.is_visible())
+        relay.resume()
+        eventually(lambda: page.clock.run_for(100) or said.is_hidden())
 
 
 SCRIPTED_STREAM = """

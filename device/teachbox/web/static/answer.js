@@ -18,11 +18,11 @@ byId("why").onclick = () => canExplain() && explainNow();
 
 watch(["reading", "classes", "online", "failure", "lost"], ({ reading }) => {
   noteSound(reading);
-  const [text, detail, recognised = false] = describe(state);
+  const [text, detail, look = ""] = describe(state);
   setText(answer, shortened(text, LONGEST_ANSWER));
   setText(byId("answer-detail"), shortened(detail, LONGEST_ANSWER));
   answer.style.setProperty("--letters", answer.textContent.length);
-  paint(answer, text).classList.toggle("recognised", recognised);
+  paint(answer, text).className = look;
   setAvailable(byId("why"), canExplain());
   byId("level").hidden = !isSound();
   setMeter(byId("level"), Math.sqrt(reading?.level ?? 0));
@@ -51,8 +51,8 @@ function describe({ online, failure, lost, reading }) {
   const { background, parts_needed } = findClass(best) ?? {};
   // A label is steadied over several frames, but the confidence is this frame's.
   if (label !== null)
-    return [label, label === best ? `${percent(confidence)} sure` : "Changing…", true];
-  if (faulty !== null) return ["Faulty", `Unlike any good ${faulty}`];
+    return [label, label === best ? `${percent(confidence)} sure` : "Changing…", "recognised"];
+  if (faulty !== null) return ["Faulty", `Unlike any good ${faulty}`, "faulty"];
   if (parts_needed)
     return ["Can't judge yet", `Teach ${count(parts_needed, "more good part")} as ${best}`];
   if (known && background) return [best, "Background"];

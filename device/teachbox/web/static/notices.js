@@ -1,6 +1,7 @@
 // A few words on what has just happened. They lie over the picture, clear of the teach buttons.
 
-import { byId } from "./dom.js";
+import { byId, setText } from "./dom.js";
+import { state, watch } from "./state.js";
 
 const notices = byId("notices");
 const home = notices.parentElement;
@@ -14,13 +15,23 @@ function show(id, text, seconds) {
 
 export function clearNotice() {
   clearTimeout(fading);
-  for (const line of notices.children) line.textContent = "";
+  for (const id of ["problem", "notice"]) byId(id).textContent = "";
 }
 
 /** All that is outside the top dialog is dimmed, and hidden from screen readers. */
 export function keepNoticesInView() {
   ([...document.querySelectorAll("dialog[open]")].at(-1) ?? home).append(notices);
+  drawOutage();
 }
+
+// The page itself says this in place of the picture, which a dialog covers.
+function drawOutage() {
+  const { headline, reason } = state.failure ?? {};
+  const isCovered = notices.parentElement !== home;
+  setText(byId("outage"), headline && isCovered ? `${headline}. ${reason}` : "");
+}
+
+watch(["failure"], drawOutage);
 
 export const say = (text) => show("notice", text, 4 + text.length / 20);
 export const sayMeanwhile = (text) => show("notice", text);

@@ -106,6 +106,7 @@ function makeCard({ id, time }) {
     const status = taught ? `Taught as ${taught}` : !path && "Nothing of it is kept";
     setText(card.day, item.day);
     setText(card.title, titleOf(item));
+    card.title.classList.toggle("danger", item.flaw >= 1);
     setText(card.when, status ? `${when} · ${status}` : when);
     named(card.open, `Why ${titleOf(item)} at ${when}`);
     setPicture(card.picture, path && url(`${path}/picture`));
