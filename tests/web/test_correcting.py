@@ -1,5 +1,6 @@
 """Many classes, and getting from a wrong answer to its cause."""
 
+import re
 import threading
 
 import pytest
@@ -55,6 +56,25 @@ def test_corrections_offer_the_likeliest_classes(browser, taught):
         expect(choices).to_have_text(["a9"])
 
 
+def test_recent_offers_any_of_a_few_classes_but_only_the_likely_of_many(browser, taught):
+    taught.box.store.add_class("bolt")
+    with visit(browser, taught) as page:
+        open_tab(page, "Recent")
+        choices = page.locator("#moments .moment").first.locator(".chip")
+        expect(choices).to_have_text(["mug", "apple", "bolt"])
+        for number in range(4):
+            taught.box.store.add_class(f"a{number}")
+        expect(choices.filter(has_text=re.compile(r"bolt|a\d"))).to_have_count(0)
+        expect(choices.first).to_have_text("mug")
+
+
+def test_a_class_shows_all_of_its_status_on_a_narrow_phone(browser, taught):
+    taught.box.set_kind("mug", "inspected")
+    with visit(browser, taught, viewport={"width": 360, "height": 640}) as page:
+        status = page.get_by_text("4 examples · needs 4 more good parts")
+        assert status.evaluate("it => it.scrollWidth <= it.clientWidth")
+
+
 def test_the_gallery_keeps_its_place_after_an_edit(browser, device):
     for number in range(9):
         device.box.teach("mug", [view("mug", number), view("mug", number + 1)])
@@ -74,15 +94,18 @@ def test_the_gallery_keeps_its_place_after_an_edit(browser, device):
 def test_advice_shows_its_progress_and_its_suspects_can_be_moved_or_forgotten(
     browser, taught, monkeypatch
 ):
-    wrong = taught.box.teach("apple", [view("mug", 5), view("mug", 6)])
+    wrong = taught.box.teach("apple", [view("mug", 5), view("mug", 6), *views("apple")])
+    whole = taught.box.teach("apple", views("mug"))
+    doubted = [*taught.box.store.examples(wrong.id)[:2], *taught.box.store.examples(whole.id)]
     go_on = threading.Event()
 
     def evaluate(box, *, brief, on_progress):
         on_progress(2, 5)
         go_on.wait(60)
         report = evaluation.Report.begin(box)
-        for example in box.store.examples(wrong.id, label="apple"):
-            report.record("apple", Prediction("mug", "mug", 1.0, {}), example.id, wrong.id)
+        for example in doubted:
+            if box.store.example(example.id) == example:
+                report.record("apple", Prediction("mug", "mug", 1.0, {}), example.id, example.take)
         return report
 
     monkeypatch.setattr(evaluation, "evaluate", evaluate)
@@ -91,13 +114,18 @@ def test_advice_shows_its_progress_and_its_suspects_can_be_moved_or_forgotten(
         expect(page.get_by_role("progressbar")).to_have_attribute("aria-valuenow", "40")
         go_on.set()
         suspects = page.get_by_role("list", name="Suspect examples").get_by_role("listitem")
-        expect(suspects).to_contain_text(["In “apple”, but looks like “mug”"] * 2)
+        expect(suspects).to_have_count(3)
+        expect(suspects).to_contain_text(
+            [*["In “apple”, but looks like “mug”"] * 2, "A take of 4 examples in “apple”"]
+        )
         expect(suspects.first.locator("img")).not_to_have_js_property("naturalWidth", 0)
         click(page, button(suspects.first, "Move to mug"))
         expect(suspects.first).to_contain_text("Moved")
-        click(page, button(suspects.last, "Forget"))
-        expect(suspects.last).to_contain_text("Forgotten")
-    assert taught.box.classes() == {"mug": 5, "apple": 4}
+        click(page, button(suspects.nth(1), "Forget"))
+        expect(suspects.nth(1)).to_contain_text("Forgotten")
+        click(page, button(suspects.last, "Move to mug"))
+        expect(notice(page)).to_have_text("Moved 4 examples to “mug”.")
+    assert taught.box.classes() == {"mug": 9, "apple": 8}
 
 
 def test_the_area_is_outlined_and_why_shows_patches_and_corrects_a_neighbour(browser, taught):

@@ -18,6 +18,7 @@ from teachbox.util.plural import counted
 if TYPE_CHECKING:
     from teachbox.evaluation import Report
     from teachbox.evaluation.other_model import Trial
+    from teachbox.evaluation.results import Suspect
     from teachbox.extractors import Extractor
 
 _MOST_CLASSES = 10
@@ -44,6 +45,7 @@ def command(options: Options, folder: Path | None, plot_path: Path | None, as_js
     from teachbox.evaluation.canvas import check_suffix
     from teachbox.evaluation.other_model import try_model
     from teachbox.evaluation.plot import plot
+    from teachbox.evaluation.suspect_takes import by_take
     from teachbox.media.datasets import Files
 
     if plot_path:
@@ -57,13 +59,14 @@ def command(options: Options, folder: Path | None, plot_path: Path | None, as_js
                 report = evaluate_files(box, files, sweep=True, on_progress=progress)
         else:
             report = evaluate(box, sweep=True, on_progress=progress)
+        suspects = list(by_take(box.store, report.suspects))
 
     for complaint in report.unreadable:
         click.echo(complaint, err=True)
     if as_json:
         print_json(report.as_json() | ({"trial": _trial_fields(trial)} if trial else {}))
     else:
-        _print(report)
+        _print(report, suspects)
         if trial:
             _print_trial(trial)
     if plot_path:
@@ -104,7 +107,7 @@ def _print_trial(trial: "Trial") -> None:
     click.echo(f"`{command}` would take about {math.ceil(trial.migrate_seconds):,} s here.")
 
 
-def _print(report: "Report") -> None:
+def _print(report: "Report", suspects: "list[tuple[Suspect, int]]") -> None:
     click.echo(report.summary)
     if report.tested:
         _print_confusion(report)
@@ -113,14 +116,15 @@ def _print(report: "Report") -> None:
         for segments, accuracy in report.sweep.items():
             mark = "  (in use)" if segments == report.segments else ""
             click.echo(f"{segments:6}  {accuracy:6.1%}{mark}")
-    if report.suspects:
+    if suspects:
         click.echo("\nPerhaps mislabelled:")
-        for suspect in report.suspects[:_MOST_SUSPECTS]:
+        for suspect, size in suspects[:_MOST_SUSPECTS]:
+            what = f"take {suspect.take} of {size:,}" if size > 1 else suspect.id
             click.echo(
-                f'  {click.format_filename(suspect.id)}  "{suspect.label}" looks like '
+                f'  {click.format_filename(what)}  "{suspect.label}" looks like '
                 f'"{suspect.looks_like}" ({suspect.confidence:.0%})'
             )
-        if (more := len(report.suspects) - _MOST_SUSPECTS) > 0:
+        if (more := len(suspects) - _MOST_SUSPECTS) > 0:
             click.echo(f"  and {more:,} more, which --json lists")
     click.echo("\nAdvice:")
     for advice in report.advice:

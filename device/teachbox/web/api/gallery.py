@@ -2,7 +2,8 @@
 
 import asyncio
 from dataclasses import astuple
-from typing import Annotated
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated
 
 from aiohttp import web
 from msgspec import Meta
@@ -13,6 +14,9 @@ from teachbox.web.api import serialisers
 from teachbox.web.api.context import Routes, WatcherContext
 from teachbox.web.api.explanations import explain_media, still_taught
 from teachbox.web.api.requests import Arguments, read_query
+
+if TYPE_CHECKING:
+    from teachbox.evaluation import Report
 
 _MOST_SUSPECTS = 100
 
@@ -82,10 +86,16 @@ async def regions(context: WatcherContext, request: web.Request) -> object:
 @routes("GET", "/advice")
 async def advice(context: WatcherContext, request: web.Request) -> object:
     report = await context.adviser.report()
-    suspects = await asyncio.to_thread(
-        still_taught, context.store, report.suspects[:_MOST_SUSPECTS]
-    )
+    suspects = await asyncio.to_thread(_suspects, context.store, report)
     return {"summary": report.summary, "advice": report.advice, "suspects": suspects}
+
+
+def _suspects(store: Store, report: "Report") -> list[serialisers.Json]:
+    from teachbox.evaluation.suspect_takes import by_take
+
+    sizes = dict(islice(by_take(store, report.suspects), _MOST_SUSPECTS))
+    by_id = {suspect.id: size for suspect, size in sizes.items()}
+    return [each | {"examples": by_id[str(each["id"])]} for each in still_taught(store, sizes)]
 
 
 def _media(store: Store, example: str) -> bytes:
