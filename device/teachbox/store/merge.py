@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
 
 from teachbox.store import journal, purge, regions
@@ -55,12 +55,19 @@ def wants_for(store: Store, states: Iterable[ExampleState]) -> list[Want]:
         return [want for state in states if (want := _local_state(db, state.id).want(state))]
 
 
-def merge(store: Store, changeset: Changeset) -> int:
-    """Merge what sync has brought. Counts the examples that changed; `finish_merge` must follow."""
+def merge(
+    store: Store, changeset: Changeset, then: Callable[[sqlite3.Connection], None] = lambda _: None
+) -> int:
+    """Merge what sync has brought. Counts the examples that changed; `finish_merge` must follow.
+
+    `then` is part of the same transaction.
+    """
     store.before_merge()
     with store.database.writing() as db:
         journal.share(db)
-        return count_examples(merge_within(store, db, changeset))
+        changed = merge_within(store, db, changeset)
+        then(db)
+    return count_examples(changed)
 
 
 def finish_merge(store: Store) -> None:

@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from teachbox.store import journal
 from teachbox.store.changeset import Changeset, ExampleState, Want
 from teachbox.store.changeset_reader import CHANGESET_BYTES, STATE_BYTES
-from teachbox.store.kinds import count_examples
-from teachbox.store.merge import merge_within
+from teachbox.store.merge import merge
 from teachbox.store.store import Store
 
 # Bundles are merged only with others of their size, so an example is rewritten about twice.
@@ -41,12 +39,8 @@ class RemoteInventory:
 
     def merge(self, name: str, version: str, changeset: Changeset) -> int:
         """Merge a downloaded bundle and note what it holds. Counts the examples that changed."""
-        self._store.before_merge()
-        with self._store.database.writing() as db:
-            journal.share(db)
-            changed = merge_within(self._store, db, changeset)
-            self._record(db, name, version, changeset.states)
-        return count_examples(changed)
+        states = changeset.states
+        return merge(self._store, changeset, lambda db: self._record(db, name, version, states))
 
     def record(self, name: str, version: str, changeset: Changeset) -> None:
         """Note what an uploaded bundle holds."""
