@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from teachbox.core.prediction import Prediction
 from teachbox.live.events import Reading, Verdict
 from teachbox.pipeline.base import Sample
-from teachbox.pipeline.framewise import Outcome, outcome_of
+from teachbox.pipeline.framewise import Clearest, outcome_of
 from teachbox.pipeline.teaching import Recording
 from teachbox.sources.base import Frame
 from teachbox.store import Edit, Take
@@ -87,7 +87,7 @@ class Trigger:
         self.verdict: Future[Verdict] = Future()
         self.verdict.set_running_or_notify_cancel()
         self.answers: list[tuple[Sample, Prediction]] = []
-        self._clearest: dict[Outcome, tuple[float, Reading, Frame | None]] = {}
+        self._clearest = Clearest[tuple[Reading, Frame | None]]()
         self.asked = time.monotonic()
         self._seconds = seconds
         self._end: float | None = None
@@ -100,14 +100,12 @@ class Trigger:
         if self._end is None:
             self._end = (self.asked if live else sample.time) + self._seconds
         if sample.vector is not None and (sample.time <= self._end or not self.answers):
-            label, confidence = outcome_of(prediction), prediction.confidence if prediction else 0
-            if label not in self._clearest or confidence > self._clearest[label][0]:
-                self._clearest[label] = confidence, reading, frame
+            self._clearest.offer(prediction, (reading, frame))
             if prediction:
                 self.answers.append((sample, prediction))
         return sample.time >= self._end
 
     def evidence(self, verdict: Prediction | None) -> tuple[Reading | None, Frame | None]:
         """What showed the verdict best."""
-        found = self._clearest.get(outcome_of(verdict)) or next(iter(self._clearest.values()), None)
-        return found[1:] if found else (None, None)
+        first = next(iter(self._clearest.values()), (None, None))
+        return self._clearest.get(outcome_of(verdict), first)

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from teachbox.core.arrays import Vectors, unit_length
 from teachbox.core.prediction import Prediction
 from teachbox.pipeline.base import Decision, Modality, Recorder, Sample, Smoother
 from teachbox.pipeline.motion import look_alike
+
+T = TypeVar("T")
 
 MAX_FRAMES = 12  # in a burst
 _MIN_SHARE = 1 / 3  # of all frames, since a video may show its subject only part of the time
@@ -104,17 +106,28 @@ def decision_for(outcome: Outcome) -> Decision:
     return Decision(outcome, began=False)
 
 
+class Clearest(dict[Outcome, T], Generic[T]):
+    """For each outcome, what came with its most confident prediction."""
+
+    def __init__(self) -> None:
+        self._confidence: dict[Outcome, float] = {}
+
+    def offer(self, prediction: Prediction | None, value: T) -> None:
+        outcome, confidence = outcome_of(prediction), prediction.confidence if prediction else 0.0
+        if outcome not in self or confidence > self._confidence[outcome]:
+            self[outcome], self._confidence[outcome] = value, confidence
+
+
 def majority(predictions: Iterable[Prediction]) -> Prediction | None:
     """The clearest prediction of the commonest outcome, its confidence lowered by any dissent."""
     frames: Counter[Outcome] = Counter()
     confidence: dict[Outcome, float] = {}
-    clearest: dict[Outcome, Prediction] = {}
+    clearest = Clearest[Prediction]()
     for prediction in predictions:
         label = outcome_of(prediction)
         frames[label] += 1
         confidence[label] = confidence.get(label, 0.0) + prediction.confidence
-        if label not in clearest or prediction.confidence > clearest[label].confidence:
-            clearest[label] = prediction
+        clearest.offer(prediction, prediction)
     total = frames.total()
     if total <= 1:
         return next(iter(clearest.values()), None)

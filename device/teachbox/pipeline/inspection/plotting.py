@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from teachbox.core.arrays import Picture
 from teachbox.core.prediction import Prediction
 from teachbox.errors import InputError
-from teachbox.pipeline.framewise import Outcome, majority, outcome_of
+from teachbox.pipeline.framewise import Clearest, majority, outcome_of
 from teachbox.sources.base import Frame
 
 _FAINTEST = 0.6  # of the limit; nothing below is tinted
@@ -20,12 +20,10 @@ _AMBER, _RED, _GREEN = (255, 176, 0), (255, 32, 32), (32, 200, 96)
 
 def plotted(answers: Iterable[tuple[Frame, Prediction]]) -> tuple[Prediction, Picture]:
     """The verdict on a picture or a video, and the frame that shows it best, drawn over."""
-    clearest: dict[Outcome, tuple[Frame, Prediction]] = {}
+    clearest = Clearest[tuple[Frame, Prediction]]()
 
     def noted(frame: Frame, answer: Prediction) -> Prediction:
-        known = clearest.get(outcome_of(answer))
-        if known is None or answer.confidence > known[1].confidence:
-            clearest[outcome_of(answer)] = frame, answer
+        clearest.offer(answer, (frame, answer))
         return answer
 
     if (verdict := majority(starmap(noted, answers))) is None:
