@@ -67,6 +67,9 @@ class ClassList:
         """Whether the config names this class, which keeps it on offer."""
         return label in map(self.follow, self._named)
 
+    def unless_background(self, label: str | None) -> str | None:
+        return None if label in self.background else label
+
     def new_label(self) -> str:
         return unnamed_label(len(self.classes) + 1)
 

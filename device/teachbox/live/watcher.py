@@ -9,20 +9,18 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar
 
 from teachbox.box import Box
-from teachbox.core.arrays import Picture
-from teachbox.core.event_ids import new_id
-from teachbox.core.prediction import answer_fields
 from teachbox.core.region import Region
-from teachbox.core.sightings import SightingType
 from teachbox.errors import InputError, SourceError, TeachboxError
 from teachbox.live import events
 from teachbox.live.class_list import ClassList
 from teachbox.live.doubts import Doubts
 from teachbox.live.events import Event, Reading, Verdict
-from teachbox.live.requests import Hold, Trigger
+from teachbox.live.judge import Judge
+from teachbox.live.requests import Hold
+from teachbox.live.sightings import sighting
 from teachbox.live.teacher import Teacher
 from teachbox.pipeline.base import Sample, Sampler
 from teachbox.pipeline.tracking import Step, Tracker
@@ -39,7 +37,6 @@ Listener = Callable[[Event], None]
 _REFRESH_SECONDS = 0.5  # between looks for edits, which are also sought before each new answer
 _STAND_IN_SECONDS = 2.0  # for which a phone's frame holds off the watcher's own source
 _SETTLING_SECONDS = 2.0  # for which a source that is back may be unsure before it is as it was
-_MAX_TRIGGERS = 32
 _TAKE_SECONDS = {"picture": 1.5, "sound": 2.5}
 _TRIGGER_SECONDS = {"picture": 0.1, "sound": 1.5}
 
@@ -95,8 +92,10 @@ class Watcher:
         self.frame_count = 0
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="teachbox-writer")
         self._teacher = Teacher(box, self._writer, self._emit, rotate=rotate)
+        self._judge = Judge(
+            box.modality, self.class_list, self._emit, reports_faulty=self.triggered
+        )
         self._listeners: tuple[Listener, ...] = ()
-        self._triggers: deque[Trigger] = deque()
         self._doubts = Doubts()
         self._run: _Run | None = None
         self._arrivals: deque[float] = deque(maxlen=30)
@@ -127,7 +126,7 @@ class Watcher:
     @property
     def is_asked(self) -> bool:
         """Whether a take or a verdict needs the very next frame, or may at any moment."""
-        return self.triggered or bool(self._triggers) or self.current_hold is not None
+        return self.triggered or self._judge.is_asked or self.current_hold is not None
 
     @property
     def to_undo(self) -> str | None:
@@ -230,11 +229,8 @@ class Watcher:
         """Ask for one verdict on the next frames; it is unknown if the source is lost."""
         if self.pushed:
             raise InputError("There is nothing to trigger: each pushed picture gets its verdict.")
-        if len(self._triggers) >= _MAX_TRIGGERS:
-            raise InputError(f"{_MAX_TRIGGERS} triggers are already waiting for their verdicts.")
-        trigger = Trigger(_TRIGGER_SECONDS.get(self.medium, 0.0) if seconds is None else seconds)
-        self._triggers.append(trigger)
-        return trigger.verdict
+        seconds = _TRIGGER_SECONDS.get(self.medium, 0.0) if seconds is None else seconds
+        return self._judge.ask(seconds)
 
     def refresh(self) -> None:
         """Notice edits now, without waiting for the loop to."""
@@ -275,9 +271,9 @@ class Watcher:
     def judge(self, frame: Frame) -> Verdict:
         """The one verdict on a pushed picture."""
         with self._processing:
-            self._triggers = deque([trigger := Trigger(0.0)])
+            verdict = self._judge.ask_alone()
             self._process(frame, live=False)
-        return trigger.verdict.result()
+        return verdict.result()
 
     def process(self, arrival: Arrival, *, live: bool) -> None:
         """The live loop's one step."""
@@ -303,7 +299,7 @@ class Watcher:
         """Give the answers that are still owed, and save a take that is under way."""
         with self._processing:
             self._end_run(live=False)
-            self._answer_all_triggers()
+            self._judge.answer_all()
         self.end_hold()
         self._writer.shutdown()
 
@@ -377,26 +373,24 @@ class Watcher:
             self._emit(events.SourceLost(reason))
         self._set_label(None, 0.0, time.monotonic())
         self.end_hold()
-        self._answer_all_triggers()
+        self._judge.answer_all()
 
     def _report(self, step: Step, *, live: bool) -> None:
         sample, prediction, decision = step
-        label = self._unless_background(decision.label)
+        label = self.class_list.unless_background(decision.label)
         path = self.frame.path if self.frame else None
         reading = Reading(label, prediction, sample, path, decision.faulty, decision.confidence)
         self.reading = reading
         if sample.vector is not None:
             self.latest = reading
-        again = decision.began or (self.pushed and bool(self._triggers))
+        again = decision.began or (self.pushed and self._judge.is_asked)
         changed = self._set_label(label, reading.confidence, sample.time, again=again)
         if label is not None or sample.time - self._found > _SETTLING_SECONDS:
             self.interrupted = None
         if not self.pushed:  # where the verdict says it all
             self._notice(reading, changed)
         self._emit(reading)
-        for trigger in self._triggers.copy():
-            if trigger.offer(reading, self.frame, live=live):
-                self._answer(trigger)
+        self._judge.feed(reading, self.frame, live=live)
 
     def _set_label(
         self, label: str | None, confidence: float, when: float, *, again: bool = False
@@ -416,40 +410,8 @@ class Watcher:
             if changed.previous in (None, *self.classes):  # or an edit changed it, not the scene
                 # A short sound is known only once it has ended.
                 heard = replace(self.latest or reading, label=changed.label)
-                self._sight("recognised", changed.id, heard, heard, self.frame)
+                self._emit(sighting("recognised", changed.id, heard, heard, self.frame))
         elif changed and changed.faulty and not (self.triggered or self.teaching):
-            self._sight("faulty", changed.id, reading, reading, self.frame)
+            self._emit(sighting("faulty", changed.id, reading, reading, self.frame))
         elif not self.teaching and self._doubts.picks(reading, time.monotonic()):
-            self._sight("unsure", reading.id, reading, reading, self.frame)
-
-    def _sight(
-        self,
-        event_type: SightingType,
-        id: str,
-        answer: Reading | Verdict,
-        reading: Reading | None,
-        frame: Frame | None,
-    ) -> None:
-        fields = answer_fields(answer) | ({"path": frame.path} if frame and frame.path else {})
-        picture = cast(Picture, frame.data) if frame and self.medium == "picture" else None
-        self._emit(events.Sighting(event_type, fields, reading, picture, id=id))
-
-    def _answer_all_triggers(self) -> None:
-        for trigger in self._triggers.copy():
-            self._answer(trigger)
-
-    def _answer(self, trigger: Trigger) -> None:
-        self._triggers.remove(trigger)
-        verdict = Verdict(None, None, 0.0, trigger.asked)
-        if answer := self.box.modality.verdict(trigger.answers):
-            label = self._unless_background(answer.label)
-            area, flaw = answer.area if label or answer.faulty else None, answer.flaw
-            verdict = Verdict(label, answer.best, answer.confidence, trigger.asked, area, flaw)
-        self._emit(verdict)
-        self._sight("verdict", verdict.id, verdict, *trigger.evidence(answer))
-        if verdict.faulty and self.triggered:  # where only what was asked about counts
-            self._sight("faulty", new_id(), verdict, *trigger.evidence(answer))
-        trigger.verdict.set_result(verdict)
-
-    def _unless_background(self, label: str | None) -> str | None:
-        return None if label in self.class_list.background else label
+            self._emit(sighting("unsure", reading.id, reading, reading, self.frame))
