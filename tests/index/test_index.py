@@ -5,6 +5,7 @@ import pytest
 
 from teachbox.errors import EmptyStoreError, InputError
 from teachbox.index.building import IndexBuilder
+from teachbox.index.incremental import apply_changes
 from teachbox.store import Burst, NewExample
 from tests.index.stores import DIMENSION, cluster, teach
 from tools.kit.stores import send
@@ -276,6 +277,28 @@ def test_sync_waits_for_a_refit_rather_than_fill_the_memory(
         send(other, large)
         assert index.classify(query(number)).label == str(number)
     assert waiting == [0, 60, 120, 60, 120, 60]
+
+
+def test_sync_does_not_slip_past_while_an_answer_applies_changes(
+    large, open_store, open_index, no_background_refit, fits, monkeypatch
+):
+    monkeypatch.setattr("teachbox.index.index.SMALL_STORE", 100)
+    index = open_index()
+    index.classify(query(0))
+    teach(large, "3", cluster(3, 120))
+    teach(other := open_store("other"), "4", cluster(4, 1))
+    sync = threading.Thread(target=send, args=(other, large), name="sync")
+
+    def beside_a_sync(*arguments):
+        sync.start()
+        sync.join(0.2)
+        monkeypatch.setattr("teachbox.index.index.apply_changes", apply_changes)
+        return apply_changes(*arguments)
+
+    monkeypatch.setattr("teachbox.index.index.apply_changes", beside_a_sync)
+    index.classify(query(3))
+    sync.join()
+    assert fits[-1] == "sync"
 
 
 def test_an_import_that_doubles_the_store_is_fitted_at_once(large, open_index, monkeypatch):

@@ -90,9 +90,8 @@ class Index:
 
     def classify(self, vector: Vector, region: Region = WHOLE_FRAME) -> Prediction:
         classifier = self._classifier()
-        if classifier.centroids and time.monotonic() - self._unmapped > _MAPPED_SECONDS:
-            self._unmapped = time.monotonic()
-            unmap_pages(classifier.blocks[0].tiles)  # or the classes of all past queries would stay
+        if classifier.centroids:
+            self._unmap_past_shortlists(classifier)
         try:
             return classifier.classify(vector, region)
         except PurgedError:
@@ -103,11 +102,7 @@ class Index:
 
     def refit(self) -> None:
         """Fit to exactly the examples that exist now, unless that has been done."""
-        with self._refitting, suppress(EmptyStoreError):
-            sequence = self._store.latest_change().sequence
-            state = self._state
-            if state is None or state.fitted != sequence or not state.intact:
-                self._adopt(self._latest_fit())
+        self._refit_if(self._is_stale)
 
     def refit_if_due(self) -> None:
         """After bulk teaching, spare the next process a refit. Otherwise this loads nothing."""
@@ -134,11 +129,30 @@ class Index:
 
     def _keep_up(self) -> None:
         """Rows stay in memory until a refit, and sync can bring them faster than refits end."""
-        if state := self._state:
-            with self._store.snapshot() as snapshot:
-                behind = _has_new(snapshot, state.fitted, SMALL_STORE)
-            if behind:
-                self.refit()
+        if self._is_behind():  # only then is a refit that is under way worth waiting for
+            self._refit_if(self._is_behind)
+
+    def _refit_if(self, needed: Callable[[], bool]) -> None:
+        """No state is held meanwhile, or it would stay in memory after being replaced."""
+        with self._refitting, suppress(EmptyStoreError):
+            if needed():
+                self._adopt(self._latest_fit())
+
+    def _is_stale(self) -> bool:
+        sequence, state = self._store.latest_change().sequence, self._state
+        return state is None or state.fitted != sequence or not state.intact
+
+    def _is_behind(self) -> bool:
+        with self._updating:  # there is no state during an update
+            state = self._state
+        with self._store.snapshot() as snapshot:
+            return state is not None and _has_new(snapshot, state.fitted, SMALL_STORE)
+
+    def _unmap_past_shortlists(self, classifier: Classifier) -> None:
+        """Mapping them again takes time, so it is done for each answer only beside a refit."""
+        if self._refitting.locked() or time.monotonic() - self._unmapped > _MAPPED_SECONDS:
+            self._unmapped = time.monotonic()
+            unmap_pages(classifier.blocks[0].tiles)
 
     def _classifier(self) -> Classifier:
         state = self._state
