@@ -12,7 +12,7 @@ from teachbox.errors import ModelError
 from teachbox.index.building import IndexBuilder
 from teachbox.rules.learned.class_stats import ClassStats
 from teachbox.rules.learned.leave_one_out import leave_one_out
-from teachbox.rules.learned.whitening import fit_whitening
+from teachbox.rules.learned.whitening import fit_whitening, whiten
 from teachbox.rules.training_set import TrainingSet
 from teachbox.store.snapshot import Entry
 
@@ -137,7 +137,9 @@ def test_leave_one_out_predicts_the_variance_of_new_rows():
     fitted = fit_whitening(seen)
     new = world.draw([0] * 1000)
     met = np.square(new - (new @ fitted["axes"].T * fitted["cuts"]) @ fitted["axes"]).sum(axis=1)
-    assert leave_one_out(seen, np.ones(4), fitted, 1.0)[0] == pytest.approx(met.mean(), rel=0.07)
+    means = whiten(np.array([each.mean for each in seen]) - fitted["centre"], fitted)
+    variance, _ = leave_one_out(seen, means, np.ones(4), fitted, 1.0)
+    assert variance == pytest.approx(met.mean(), rel=0.07)
 
 
 @pytest.mark.parametrize("offset", [0, 3], ids=["unlike", "all alike"])

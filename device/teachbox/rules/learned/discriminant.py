@@ -66,8 +66,10 @@ class Discriminant(Rule):
         if params.model.medium == "vector":  # which may be sparse, or all but parallel
             max_abs = 2 * np.abs([rows.min(axis=0), rows.max(axis=0)] - whitening["centre"]).max()
         sampled = np.bincount(classes) / np.bincount(training_set.row_classes)[: len(stats)]
-        within, temperature = leave_one_out(stats, sampled, whitening, params.tuning.temperature)
         means = whiten(np.array([each.mean for each in stats]) - whitening["centre"], whitening)
+        within, temperature = leave_one_out(
+            stats, means, sampled, whitening, params.tuning.temperature
+        )
         between = np.mean(squared_lengths(means) - [within / each.count for each in stats])
         return {
             **whitening,

@@ -20,9 +20,13 @@ _OCTAVES = np.linspace(-5, 3, 33)
 
 
 def leave_one_out(
-    stats: Sequence[ClassStats], sampled: Floats, whitening: Arrays, temperature_scale: float
+    stats: Sequence[ClassStats],
+    means: Floats,
+    sampled: Floats,
+    whitening: Arrays,
+    temperature_scale: float,
 ) -> tuple[float, float]:
-    """The spread and the temperature, from the `sampled` share of each class.
+    """The spread and the temperature, from each class's whitened mean and `sampled` share.
 
     A mean of n observations seems further from a query than the true one, by spread / n. The log
     odds of two classes are the difference of their distances, over temperature × distance.
@@ -37,22 +41,26 @@ def leave_one_out(
     tried = [own for own, count in enumerate(counts) if count > 1.5]
     if not tried:
         return 0.0, for_all
-    means = whiten(np.array([each.mean for each in stats]) - whitening["centre"], whitening)
     step = -(-sum(len(stats[own].weights) for own in tried) // _MOST_ROWS)
     parts = [_left_out(stats[own], own, means, whitening, step) for own in tried]
     distances, weights, classes = (np.concatenate(column) for column in zip(*parts, strict=True))
+    del parts
     weights *= np.median(counts[tried]) / counts[classes]  # queries favour no class
 
     truth = np.arange(len(classes)), classes
     others = counts[classes] - 1
     within_variance = float(np.average(distances[truth] * others / (others + 1), weights=weights))
-    costs = distances - within_variance / counts
-    costs[truth] = distances[truth] - within_variance / others
-    cost_gaps = (costs - costs.min(axis=1, keepdims=True)) / distances.min(axis=1, keepdims=True)
+    # In place, since with a thousand classes each copy takes 8 MB.
+    cost_gaps = distances - within_variance / counts
+    cost_gaps[truth] = distances[truth] - within_variance / others
+    cost_gaps -= cost_gaps.min(axis=1, keepdims=True)
+    cost_gaps /= distances.min(axis=1, keepdims=True)
+    del distances
 
     def penalised_nll(octaves: float) -> float:
-        log_odds = -cost_gaps / (guess * 2**octaves)
-        losses = np.log(np.exp(log_odds).sum(axis=1)) - log_odds[truth]
+        log_odds = cost_gaps / -(guess * 2**octaves)
+        own = log_odds[truth]
+        losses = np.log(np.exp(log_odds, out=log_odds).sum(axis=1)) - own
         return float(weights @ losses + (octaves / _GUESS_OCTAVES) ** 2 / 2)
 
     return within_variance, for_all * 2 ** float(min(_OCTAVES, key=penalised_nll))

@@ -33,8 +33,9 @@ def fit_whitening(stats: Sequence[ClassStats]) -> Arrays:
 
 
 def whiten(vectors: Vectors, fitted: Arrays) -> Vectors:
-    whitened: Vectors = vectors - ((vectors @ fitted["axes"].T) * fitted["cuts"]) @ fitted["axes"]
-    return whitened
+    cut: Vectors = ((vectors @ fitted["axes"].T) * fitted["cuts"]) @ fitted["axes"]
+    np.subtract(vectors, cut, out=cut)
+    return cut
 
 
 def squared_lengths(rows: Floats) -> Floats:
