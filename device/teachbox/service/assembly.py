@@ -26,7 +26,7 @@ from teachbox.sources.opening import is_live, open_source, redact
 from teachbox.sources.pushed import PushedSource, is_pushed
 from teachbox.sources.url import AddressError
 from teachbox.sync.background import Syncer
-from teachbox.util.pages import share_heap
+from teachbox.util.pages import refuse_huge_pages, share_heap
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +45,7 @@ def assemble(
     Unless `bridged`, the broker serves only as a source.
     """
     share_heap()
+    refuse_huge_pages()
     boxes = (stack.enter_context(open_box(config, each, on_download)) for each in config.watchers)
     pairs = [(each, _watcher(each, box)) for each, box in zip(config.watchers, boxes, strict=True)]
     sharing: dict[tuple[str | None, str], list[tuple[WatcherSettings, Watcher]]] = {}

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 _M_ARENA_MAX = -8  # in glibc's malloc.h
+_PR_SET_THP_DISABLE = 41  # in linux/prctl.h
 # In /proc/self/smaps, a part of a file that is read-only and was never written to.
 _CLEAN = re.compile(r"(?m)^(\w+)-(\w+) r-[x-]p [^/\n]*(/.*)\n(?:[A-Z].*\n)*?Anonymous: +0 kB$")
 _LIBRARY = re.compile(r"(?m)/.*\.so[.0-9]*$")
@@ -40,6 +41,12 @@ def share_heap() -> None:
     """Otherwise each later thread keeps a heap as large as its largest job. Only glibc has this."""
     with suppress(AttributeError):
         _libc().mallopt(_M_ARENA_MAX, 1)
+
+
+def refuse_huge_pages() -> None:
+    """numpy asks for them in the heap, where each then keeps 2 MB resident for a few bytes."""
+    with suppress(AttributeError):
+        _libc().prctl(_PR_SET_THP_DISABLE, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
 def trim_heap() -> None:
