@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
+from contextlib import closing
 
 from teachbox.errors import InputError, StoreError
 from teachbox.store.changeset import MAX_STATES, Changeset, Cursor, ExampleData, ExampleState, Want
@@ -36,22 +37,23 @@ def pack_all(store: Store, *, media: bool) -> Generator[tuple[Changeset, bool], 
 def changes(store: Store, after: Cursor, *, media: bool) -> tuple[list[ExampleState], Cursor]:
     """The next changeset's worth of states, and where they end."""
     travelling = f"SELECT id, sequence, number FROM examples WHERE {_TRAVELS}"
-    with store.database.sharing() as db:
-        rows = db.execute(
-            f"{travelling} AND sequence = ?1 AND number > ?2"
-            f" UNION ALL {travelling} AND sequence > ?1 ORDER BY 2, 3 LIMIT ?3",
-            [*after, MAX_STATES],
-        ).fetchall()
-        states = _states(store, db, deque(Want(example, True, media) for example, *_ in rows))
-    return states, Cursor(*rows[len(states) - 1][1:]) if states else after
+    query = (
+        f"{travelling} AND sequence = ?1 AND number > ?2"
+        f" UNION ALL {travelling} AND sequence > ?1 ORDER BY 2, 3"
+    )
+    with store.database.sharing() as db, closing(db.execute(query, after)) as rows:
+        states = _states(store, db, (Want(example, True, media) for example, *_ in rows))
+        if not states:
+            return states, after
+        [end] = db.execute("SELECT sequence, number FROM examples WHERE id = ?", [states[-1].id])
+    return states, Cursor(*end)
 
 
-def _states(store: Store, db: sqlite3.Connection, wants: deque[Want]) -> list[ExampleState]:
-    """Like `pack`, without the bodies. A forgotten example announces none."""
+def _states(store: Store, db: sqlite3.Connection, wants: Iterable[Want]) -> list[ExampleState]:
+    """Of as many as fill a changeset. A forgotten example announces no body."""
     states: list[ExampleState] = []
     weight, previous_take = 0, None
-    while wants and weight < 2 * CHANGESET_BYTES:
-        want = wants[0]
+    for want in wants:
         row = db.execute(
             "SELECT label, first_label, label_stamp, deleted, deleted_stamp, take, views,"
             " length(data) FROM examples LEFT JOIN media USING (number) WHERE id = ?",
@@ -68,12 +70,15 @@ def _states(store: Store, db: sqlite3.Connection, wants: deque[Want]) -> list[Ex
         labelling = (label, first_label, label_stamp)
         states.append(ExampleState(want.id, *labelling, bool(deleted), deleted_stamp, size, media))
         weight, previous_take = weight + STATE_BYTES + size, take
-        wants.popleft()
+        if weight >= 2 * CHANGESET_BYTES:
+            break
     return states
 
 
 def _pack(store: Store, db: sqlite3.Connection, wants: deque[Want]) -> Changeset:
     states = _states(store, db, wants)
+    for _ in states:
+        wants.popleft()
     return Changeset(states, {state.id: _body(store, db, state) for state in states if state.size})
 
 
