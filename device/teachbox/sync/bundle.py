@@ -53,27 +53,32 @@ _Bodies = Annotated[list[ExampleData], msgspec.Meta(max_length=MAX_STATES)]
 
 
 def write_bundle(
-    model: ModelIdentity, changesets: Iterable[tuple[Changeset, bool]]
+    model: ModelIdentity, changesets: Iterable[tuple[Changeset, bool]], *, quick: bool = False
 ) -> Generator[bytes, None, None]:
-    """A bundle's bytes, from changesets that each say whether they are the last."""
+    """A bundle's bytes, from changesets that each say whether they are the last.
+
+    `quick` seeks no repeats in the bodies, which have few. It takes half the time.
+    """
     digest = _MAGIC + _NUMBER.pack(FORMAT)
     yield digest
 
-    def frame(value: object) -> bytes:
+    def frame(value: object, strategy: int = zlib.Z_DEFAULT_STRATEGY) -> bytes:
         nonlocal digest
-        packed = zlib.compress(msgspec.msgpack.encode(value), level=1)
+        packer = zlib.compressobj(level=1, strategy=strategy)
+        packed = packer.compress(msgspec.msgpack.encode(value)) + packer.flush()
         digest = hashlib.sha256(digest + packed).digest()
         return _NUMBER.pack(len(packed)) + packed + digest
 
+    for_bodies = zlib.Z_RLE if quick else zlib.Z_DEFAULT_STRATEGY
     yield frame(model)
     for changeset, last in changesets:
         yield frame(_Contents(changeset.states, last))
-        yield frame(list(changeset.bodies.values()))
+        yield frame(list(changeset.bodies.values()), for_bodies)
 
 
-def small_bundle(model: ModelIdentity, changeset: Changeset) -> bytes:
+def small_bundle(model: ModelIdentity, changeset: Changeset, *, quick: bool = False) -> bytes:
     """A bundle of one changeset, as sync uses."""
-    return b"".join(write_bundle(model, [(changeset, True)]))
+    return b"".join(write_bundle(model, [(changeset, True)], quick=quick))
 
 
 class BundleReader:

@@ -90,7 +90,7 @@ class Peer:
             allowed = deque(want._replace(media=want.media and media) for want in wanted)
             while allowed:
                 changeset = pack(store, allowed)
-                ask(Request(bundle=small_bundle(store.model, changeset)))
+                ask(Request(bundle=small_bundle(store.model, changeset, quick=True)))
                 counts.sent += count_examples(state.id for state in changeset.states)
             progress.pushed = end
 

@@ -58,7 +58,7 @@ def _reply(store: Store, settings: SyncSettings, request: Request) -> Reply:
         if settings.pull_only:
             raise InputError("This device is pull-only.")
         allowed = (want._replace(media=want.media and settings.media) for want in request.wants)
-        reply.bundle = small_bundle(store.model, pack(store, deque(allowed)))
+        reply.bundle = small_bundle(store.model, pack(store, deque(allowed)), quick=True)
     if request.bundle:
         take_bundle(store, request.bundle, "from a paired device")
         finish_merge(store)
