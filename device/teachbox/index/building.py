@@ -109,6 +109,7 @@ class IndexBuilder:
 
     @one_blas_thread
     def write(self, training_set: TrainingSet, change: Change, file: BinaryIO) -> None:
+        unmap_compiler()  # a process may fit before it has answered
         dimension, method = self.params.dimension, self._method(training_set)
         fitted = _METHODS[method].fit(self.params, training_set)
         rule = _METHODS[method](self.params, fitted)
