@@ -36,6 +36,7 @@ def test_a_blank_class_is_refused(taught):
         (("mug", "photos", "--inspect", "--model", "yamnet"), "can't inspect"),
         (("mug", "photos", "--model", "yamnet"), "No sound files"),
         (("mug", "phtoos"), "No such file"),
+        (("photos/0.jpg", "photos/0.jpg"), "label first"),
         (("--folders", "photos"), "sub-folders"),
     ],
 )

@@ -57,6 +57,8 @@ def command(
     if folders and label is None:
         folders.stat()
     elif label is not None and paths and not folders:
+        if Path(label).suffix and os.path.isfile(label):  # noqa: PTH113 (pathlib's can raise)
+            raise InputError(f"{label} is a file; give the class's label first, then its files.")
         check_label(label)
     else:
         raise InputError(
