@@ -116,7 +116,7 @@ def test_advice_shows_its_progress_and_its_suspects_can_be_moved_or_forgotten(
         suspects = page.get_by_role("list", name="Suspect examples").get_by_role("listitem")
         expect(suspects).to_have_count(3)
         expect(suspects).to_contain_text(
-            [*["In “apple”, but looks like “mug”"] * 2, "A take of 4 examples in “apple”"]
+            [*["In “apple”, but looks like “mug”"] * 2, "A take of 4 examples is in “apple”"]
         )
         expect(suspects.first.locator("img")).not_to_have_js_property("naturalWidth", 0)
         click(page, button(suspects.first, "Move to mug"))

@@ -58,7 +58,7 @@ function makeSuspect({ id, path, key }) {
       drawSuspects();
     };
     thumbnail.draw({ ...suspect, name: `Suspect example of ${label}` });
-    const subject = examples > 1 ? `A take of ${count(examples, "example")} in` : "In";
+    const subject = examples > 1 ? `A take of ${count(examples, "example")} is in` : "In";
     setText(card.title, `${subject} “${label}”, but looks like “${looks_like}”`);
     setText(card.outcome, outcome ?? "");
     setText(card.move, `Move to ${looks_like}`);
