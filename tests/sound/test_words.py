@@ -28,7 +28,7 @@ def words(whisper, say):
     return whisper
 
 
-@pytest.mark.parametrize(("gain", "least"), [(0, 11), (0.1, 9), (0.316, 4)])
+@pytest.mark.parametrize(("gain", "least"), [(0, 12), (0.1, 10), (0.316, 6)])
 def test_words_are_heard_over_talk(words, say, rng, gain, least):
     starts = {2 + 3 * n: word for n, word in enumerate(WORDS * 4)}
     stream = room(38, {t: say(word, 10 + t // 9) for t, word in starts.items()}, rng, -70)

@@ -31,7 +31,7 @@ FINGERPRINTS = {
     "yamnet": "c31d504652afc0b4bdd9bdf4a9268a6e730b2125c923b44cdb23404c4aa20941",
 }
 WITH_MOMENTS = {
-    "whisper": "c7a3c04221433bc2b4e34cc008fccd55e8869fbf19f1ff7ce0c4e28afaad6df1",
+    "whisper": "b69551a33288dd27b281932691b99cf0b6450ce35d9ec5be167455214f600ab3",
     "yamnet": "e393cbd2de49ff37243f5c41887696965bb6f45fa3259997131f14583f9ba4ba",
 }
 

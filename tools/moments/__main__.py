@@ -5,12 +5,14 @@
     python -m tools.moments DATA WORK --model whisper
 
 The files are written where the manifest names them. Stores are tied to the projection, so one that
-exists is left as it is. DATA holds data/sounds. WORK keeps what takes long to make; delete
-the model's files there after changing the model, the scenes or the evidence.
+exists is left as it is. Hidden layers are fitted on real speech too, which `apt-get download`
+fetches. DATA holds data/sounds. WORK keeps what takes long to make; delete the model's files
+there after changing the model, the scenes or the evidence.
 """
 
 import argparse
 import pickle
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +23,12 @@ from teachbox.extractors.manifest import read_manifest
 from teachbox.extractors.moments import MomentCutter, MomentTap, moment_samples
 from teachbox.extractors.network import open_inference
 from teachbox.extractors.weights import read_weights
-from tools.moments import episodes, projection, scenes, speech, training
+from tools.moments import episodes, hearing, projection, scenes, speech, teacher, training
+from tools.moments.distillation import distil
+from tools.moments.recordings import recordings
+from tools.moments.targets import targets
+
+_TURNS = 3  # in which each sound is heard
 
 
 def kept(path, make):
@@ -47,21 +54,36 @@ def sorts(data, corpus):
     }
 
 
-def fit_projection(manifest, folder, dictionary, cache):
+def fit_projection(manifest, folder, work, cache):
     tap, model = manifest.moments, manifest.input
     content, _ = read_weights(manifest, folder, None, download=True)
     run = open_inference(content, [tap.tap], model.example())
-    plain = MomentCutter(MomentTap(tap.tensor, tap.root), folder)
+    plain = MomentCutter(MomentTap(tap.tensor, tap.root, stride=tap.stride), folder)
 
     def features(window):
         return plain.features(*run(model.prepare(window)))
 
-    step = moment_samples(model.window, len(features(model.example())))
-    spoken = projection.spoken_words(dictionary, model, features, step, np.random.default_rng(0))
-    words = kept(cache("words"), lambda: list(spoken))
-    matrices = projection.fit_projection(words, step, bool(tap.hidden))
-    for name, matrix in zip([tap.projection, tap.hidden], matrices, strict=False):
-        np.save(folder / name, matrix)
+    def hear(sounds):
+        rng = np.random.default_rng(0)
+        turns = (hearing.heard(sounds, model, features, rng) for _ in range(_TURNS))
+        return kept(cache("heard"), lambda: list(chain(*turns)))
+
+    dictionary = kept(work / "dictionary.pickle", speech.dictionary)
+    sounds, renderings = list(chain(*dictionary)), len(dictionary[0])
+    if tap.hidden:
+        words = np.arange(len(sounds)).reshape(-1, renderings)
+        sounds += kept(work / "recordings.pickle", lambda: recordings(work / "packages"))
+        encoded = kept(work / "teacher.pickle", lambda: teacher.encoded(sounds))
+        matrix, hidden = distil(hear(sounds), targets(encoded, words))
+        np.save(folder / tap.hidden, hidden)
+    else:
+        words = [
+            (number // renderings, moments[(places > 0) & (places < len(sounds[number]))])
+            for number, moments, places in hear(sounds)
+        ]
+        step = moment_samples(model.window, len(features(model.example())))
+        matrix = projection.fit_projection([word for word in words if len(word[1])], step)
+    np.save(folder / tap.projection, matrix)
 
 
 def fit_combiner(model, data, corpus, cache):
@@ -95,8 +117,7 @@ def main():
 
     arguments.work.mkdir(parents=True, exist_ok=True)
     if not (path.parent / manifest.moments.projection).exists():
-        dictionary = kept(arguments.work / "dictionary.pickle", speech.dictionary)
-        fit_projection(manifest, path.parent, dictionary, cache)
+        fit_projection(manifest, path.parent, arguments.work, cache)
     corpus = kept(arguments.work / "corpus.pickle", speech.corpus)
     fit_combiner(extractors.load(arguments.model), arguments.data, corpus, cache)
 

@@ -11,7 +11,7 @@ import numpy as np
 from teachbox.media.sound import convert_array
 from tools.kit import simulated_sound
 
-MANY_WORDS, WORDS, PHRASES = 1500, 140, 20
+MANY_WORDS, WORDS, PHRASES = 1300, 140, 20
 ESPEAK_VOICES, WORDS_AN_ESPEAK_VOICE = 12, 40
 FLITE = "awb", "rms", "slt", "kal16"
 PIPER = "john", "ljspeech"
@@ -27,12 +27,12 @@ def dictionary():
     for _ in range(3):
         for some in np.array_split(rng.permutation(words), MANY_WORDS // 20):
             for word, clip in zip(some, simulated_sound.speak_each(some, rng), strict=True):
-                spoken[word].append(_trimmed(clip))
+                spoken[word].append(trimmed(clip))
     pipers = list(map(_piper, PIPER))
     for number, word in enumerate(words):
         flites = (partial(_flite, name) for name in rng.permutation(FLITE)[:2])
         for speak in *flites, pipers[number % len(pipers)]:
-            spoken[word].append(_trimmed(speak(word + rng.choice(_ENDINGS), rng)))
+            spoken[word].append(trimmed(speak(word + rng.choice(_ENDINGS), rng)))
     return list(spoken.values())
 
 
@@ -48,12 +48,12 @@ def corpus():
         some = rng.choice(texts, WORDS_AN_ESPEAK_VOICE, replace=False).tolist()
         clips = simulated_sound.speak_each(some * 3, rng)
         for at, text in enumerate(some):
-            spoken[text][f"espeak {number}"] = [_trimmed(c) for c in clips[at :: len(some)]]
+            spoken[text][f"espeak {number}"] = [trimmed(c) for c in clips[at :: len(some)]]
     voices = [(name, partial(_flite, name), 1) for name in FLITE]
     for name, speak, count in voices + [(name, _piper(name), 3) for name in PIPER]:
         for text in texts:
             endings = rng.choice(_ENDINGS, count)
-            spoken[text][name] = [_trimmed(speak(text + ending, rng)) for ending in endings]
+            spoken[text][name] = [trimmed(speak(text + ending, rng)) for ending in endings]
     return dict(spoken)
 
 
@@ -96,6 +96,6 @@ def _piper(name):
     return speak
 
 
-def _trimmed(sound):
+def trimmed(sound):
     loud = np.flatnonzero(np.abs(sound) > np.abs(sound).max() / 60)
     return sound[loud[0] : loud[-1]].astype(np.float32)

@@ -8,7 +8,7 @@ import torch
 from teachbox.pipeline.sound.events import EVENT_FAMILIARITY
 from teachbox.rules.learned.combiner import LOG_ODDS_FLOOR, MAX_DEVIATIONS, Combiner
 
-MEMBERS, HIDDEN = 3, 32
+MEMBERS, HIDDEN = 5, 32
 _ROUNDS, _STEPS, _BATCH = 14, 300, 256
 _SPARSITY = 0.0001
 _JITTER = 0.07  # deviations, of noise on the evidence, so that no small difference is relied on
@@ -18,22 +18,22 @@ _ABSENT = -1e4
 MISS_COSTS = {
     "pattern": 16,
     "alarm": 16,
-    "real": 22,
+    "real": 16,
     "real clip": 10,
-    "loose": 2,
+    "loose": 8,
     "machine": 12,
     "real word": 5,
-    "word over talk": 2,
-    "real word over talk": 6,
+    "word over talk": 3,
+    "real word over talk": 10,
     "word in a sentence": 1,
-    "real word in a sentence": 0.3,
-    "word in a new voice": 1,
-    "real word in a new voice": 3,
+    "real word in a sentence": 0.5,
+    "word in a new voice": 1.5,
+    "real word in a new voice": 4,
 }
 FALSE_COSTS = {
     "untaught word": 24,
     "untaught talk": 40,
-    "untaught noise": 24,
+    "untaught noise": 60,
     "untaught real word": 40,
     "untaught word over talk": 12,
     "untaught real word over talk": 12,

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 from teachbox.core.arrays import SAMPLE_RATE, Vectors
 from teachbox.core.course import MOMENTS_SECONDS
@@ -19,8 +21,8 @@ _SHORTEST, _LONGEST = _FRAME, 10 * _FRAME  # of a moment
 class MomentTap(PatchTap, frozen=True, forbid_unknown_fields=True):
     """A manifest's [moments]."""
 
-    # A .npy file of [channels + 1, units]. The projection takes the channels, then these units.
-    hidden: str | None = None
+    stride: Annotated[int, Meta(ge=1)] = 1  # so many of the tensor's steps are averaged into one
+    hidden: str | None = None  # a .npy file of the layers before the projection; see `_through`
 
 
 class MomentCutter(Patcher):
@@ -28,22 +30,44 @@ class MomentCutter(Patcher):
 
     def __init__(self, moments: MomentTap, folder: Path) -> None:
         super().__init__(moments, folder, channels_first=False)
+        self._stride = moments.stride
         self._hidden: Vectors | None = None
         if moments.hidden:
             self._hidden, digest = read_projection(folder / moments.hidden)
             self.digest = f"{self.digest} {digest}"
+        if moments.stride > 1:
+            self.digest = f"{self.digest} {moments.stride}"
 
     def features(self, tensor: Tensor) -> Vectors:
         tensor = np.atleast_1d(tensor.squeeze())
         channels = super().features(tensor.reshape(1, 1, len(tensor), -1))
-        if self._hidden is None:
-            return channels
-        units = np.maximum(channels @ self._hidden[:-1] + self._hidden[-1], 0)
-        return np.concatenate([channels, units], axis=1)
+        if len(channels) % self._stride:
+            raise ValueError(f"a `stride` of {self._stride} doesn't divide {len(channels)} steps")
+        channels = channels.reshape(-1, self._stride, channels.shape[1]).mean(axis=1)
+        return channels if self._hidden is None else _through(self._hidden, channels)
 
     def _sides(self, shape: Sequence[int]) -> Sequence[int]:
         steps, channels = self.features(np.zeros(shape, np.float32)).shape
         return channels, 1, steps
+
+
+def _through(layers: Vectors, channels: Vectors) -> Vectors:
+    """A linear layer, then residual ones in which each moment sees one before and one after it.
+
+    Those are 1, 2, 4, … moments away, as in WaveNet (van den Oord et al., 2016). The matrix holds
+    the layers one under the other, each with its bias as its last row.
+    """
+    (steps, taken), width = channels.shape, layers.shape[1]
+    first, rest = np.split(layers, [taken + 1])
+    if len(first) <= taken or len(rest) % (3 * width + 1):
+        raise ValueError(f"`hidden` has {len(layers)} rows, which don't fit {taken} channels")
+    units: Vectors = channels @ first[:-1] + first[-1]
+    for number, layer in enumerate(rest.reshape(-1, 3 * width + 1, width)):
+        reach, seen = 2**number, np.zeros((steps, 3, width), np.float32)
+        seen[:, 1] = np.maximum(units, 0)
+        seen[reach:, 0], seen[:-reach, 2] = seen[:-reach, 1], seen[reach:, 1]
+        units += seen.reshape(steps, -1) @ layer[:-1] + layer[-1]
+    return units
 
 
 def moment_samples(window: int, moments: int) -> int:

@@ -18,6 +18,7 @@ from teachbox.pipeline.sound.windows import NEGLIGIBLE, Kind, Tick, Window
 _FAMILIAR = 0.2
 EVENT_FAMILIARITY = 0.5  # where one answer is enough; a course's combiner is scaled to this
 _CONFIDENT = 0.5
+_DISPLACING = 0.8  # the confidence that it takes while another class in the course has the label
 _ALIKE = 0.75  # the cosine of two windows of one sound
 _MEMORY = 0.75  # what is left of a long sound's evidence after each window
 _ENOUGH = 1.3  # evidence: two windows that agree
@@ -62,7 +63,9 @@ class SoundSmoother:
         if window and prediction:
             # A background must be known twice running, which is as strict as a course needs.
             limit = EVENT_FAMILIARITY * window.stands_out if self._course else _FAMILIAR
-            sure = prediction.familiarity >= limit and prediction.confidence >= _CONFIDENT
+            contested = self._course and self._sound.label not in (None, prediction.label)
+            needed = _DISPLACING if contested else _CONFIDENT
+            sure = prediction.familiarity >= limit and prediction.confidence >= needed
             vote = prediction.label if sure else None
             self._voted[vote] = prediction.confidence
             if self._course and vote and tick.end - self._ended > self._pause:
