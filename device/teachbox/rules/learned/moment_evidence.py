@@ -13,7 +13,7 @@ import numpy as np
 from teachbox.core.arrays import Vector, Vectors, unit_length
 from teachbox.core.course import MOMENTS_SECONDS
 from teachbox.core.grid import Grid
-from teachbox.rules.learned.prototypes import MOST_PROTOTYPES, Prototype, Shelf
+from teachbox.rules.learned.prototypes import MOST_PROTOTYPES, Prototype, PrototypeLayout
 from teachbox.scan.alignment import align
 from teachbox.util.jit import compiled
 
@@ -61,7 +61,7 @@ class Moments:
     def __init__(self, grid: Grid) -> None:
         self._a_second = grid.columns / MOMENTS_SECONDS
         self._ends = round(_LATELY * self._a_second)
-        self.shelf = Shelf(_FIGURES, grid.depth - 1, 2 * grid.columns)
+        self.layout = PrototypeLayout(_FIGURES, grid.depth - 1, 2 * grid.columns)
 
     def describe(self, taps: Iterable[tuple[int, Vectors]]) -> Vector:
         """A class's prototypes, from the taps of its examples, each with its burst."""
@@ -81,12 +81,12 @@ class Moments:
                 phrases.append(_Phrase(taught, {burst}))
         phrases.sort(key=lambda phrase: -len(phrase.bursts))
         bursts = len({burst for burst, *_ in takes})
-        return self.shelf.pack(self._prototype(phrase, bursts) for phrase in phrases)
+        return self.layout.pack(self._prototype(phrase, bursts) for phrase in phrases)
 
     def evidence(self, tap: Vectors, ordinary: Vector, row: Vector) -> Vector:
         """`ordinary` is each moment's cosine to everyday talk, and `row` is from `describe`."""
         best = np.zeros(len(FIELDS), np.float32)
-        for figures, planes in self.shelf.unpack(row):
+        for figures, planes in self.layout.unpack(row):
             _, places, cosines = align(tap[:-1], planes, self._ends, 0.0)
             found = _along(places, cosines, tap[-1], ordinary, self._a_second)
             if found[0] > best[0]:

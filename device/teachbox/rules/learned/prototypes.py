@@ -15,7 +15,7 @@ class Prototype(NamedTuple):
     planes: Vectors  # [depth, step]
 
 
-class Shelf(NamedTuple):
+class PrototypeLayout(NamedTuple):
     """The row is each prototype's length, then each one's figures and planes."""
 
     figures: int

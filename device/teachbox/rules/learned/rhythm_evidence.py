@@ -12,7 +12,7 @@ import numpy as np
 
 from teachbox.core.arrays import Vector, Vectors
 from teachbox.core.course import SPECTRA_A_SECOND, SPECTRUM_BANDS
-from teachbox.rules.learned.prototypes import MOST_PROTOTYPES, Prototype, Shelf
+from teachbox.rules.learned.prototypes import MOST_PROTOTYPES, Prototype, PrototypeLayout
 from teachbox.scan.alignment import align
 from teachbox.util.jit import compiled
 
@@ -84,8 +84,8 @@ class Class(NamedTuple):
 
 FIELDS = *Match._fields, *Pattern._fields, *Class._fields
 _PATTERN, _CLASS = len(Pattern._fields), len(Class._fields)
-_SHELF = Shelf(_PATTERN + SPECTRUM_BANDS, _BANDS + 1, 600)
-WIDTH = _CLASS + _SHELF.width
+_LAYOUT = PrototypeLayout(_PATTERN + SPECTRUM_BANDS, _BANDS + 1, 600)
+WIDTH = _CLASS + _LAYOUT.width
 
 
 def describe(taps: Iterable[tuple[int, Vectors]]) -> Vector:
@@ -113,13 +113,13 @@ def describe(taps: Iterable[tuple[int, Vectors]]) -> Vector:
         lengths, sounds = [each.length for each in patterns], [each.sounds for each in patterns]
         figures[5:] = np.std(lengths), min(lengths), min(sounds), len(patterns) / count
     prototypes = [prototype for _, prototype in kept]
-    return np.concatenate([figures, _SHELF.pack(prototypes[:1] + echoed + prototypes[1:])])
+    return np.concatenate([figures, _LAYOUT.pack(prototypes[:1] + echoed + prototypes[1:])])
 
 
 def evidence(amplitudes: Vectors, row: Vector) -> Vector:
     """`amplitudes` is the query's [band, step], and `row` is from `describe`."""
     values = np.zeros(len(FIELDS), np.float32)
-    found = [(_match(amplitudes, *each), each.figures) for each in _SHELF.unpack(row[_CLASS:])]
+    found = [(_match(amplitudes, *each), each.figures) for each in _LAYOUT.unpack(row[_CLASS:])]
     if found:
         match, figures = max(found, key=lambda pair: pair[0][0])
         values[:-_CLASS] = *match, *figures[:_PATTERN]

@@ -90,7 +90,7 @@ class Sounds(Discriminant):
         return Encoded(codes, np.concatenate([embedding, vectors[self._dimension :]]))
 
     def score(self, query: Encoded, found: ScanResult, terms: Vectors) -> Scores:
-        depth = self._moments.shelf.depth
+        depth = self._moments.layout.depth
         combiner, everyday = _load(self._params.tuning.combiner, self._dimension, depth)
         log_odds, candidates, values = self.evidence(query, found, terms, everyday)
         logits = combiner.logits(values)
@@ -105,7 +105,7 @@ class Sounds(Discriminant):
     ) -> Evidence:
         codes = query.aux_codes.astype(np.float32, copy=False)
         moments, spectra = self._taps(codes[self._dimension :])
-        phrases = slice(1 + _DESCRIPTION, 1 + _DESCRIPTION + self._moments.shelf.width)
+        phrases = slice(1 + _DESCRIPTION, 1 + _DESCRIPTION + self._moments.layout.width)
         log_odds, _ = self._log_odds(found, terms)
         leading = np.argsort(-log_odds, kind="stable")[:_ALIGNED]
         ordinary = (everyday.moments @ moments[:-1]).max(axis=0)
