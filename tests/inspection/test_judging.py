@@ -6,6 +6,7 @@ import pytest
 
 import teachbox
 from teachbox.errors import InputError
+from teachbox.pipeline.augmentation import stagger
 from teachbox.pipeline.inspection.good_parts import limit
 from tests.drawn import save_video
 from tests.inspection.parts import CRACK, good, part, teach_belt
@@ -118,15 +119,21 @@ def test_parts_taught_for_any_angle_pass_at_any_angle():
             for c in (False, True)
         )
     # A few of these sharp drawings lie at the limit, on whichever side the processor rounds them.
-    assert sum(answer.label == "plate" for answer in fine) >= 10
+    assert sum(answer.label == "plate" for answer in fine) >= 15
     assert max(answer.flaw for answer in fine) < 1.4 < min(answer.flaw for answer in cracked)
+
+
+def test_the_angles_of_turned_parts_leave_no_wide_gap():
+    for parts in range(8, 33):
+        offsets = np.sort([stagger(part + 1) for part in range(parts)])
+        assert np.diff(offsets, append=offsets[0] + 1).max() < 2 / parts
 
 
 def test_a_region_that_is_not_square_is_turned_without_shear():
     with teachbox.open("store", region=(0, 0.1, 1, 0.8)) as box:
         box.teach("plate", good("plate"), rotate=True, inspect=True)
         fine = box.classify_many(part(n, "plate", turned=n) for n in range(20, 360, 17))
-    assert max(answer.flaw for answer in fine) < 1.55  # sheared, the worst is 1.87
+    assert max(answer.flaw for answer in fine) < 1.4  # sheared, the worst is 1.58
 
 
 def test_the_worst_spot_is_in_fractions_of_the_whole_frame():

@@ -24,14 +24,20 @@ def augment_pictures(
     views = [[sample.vector] for sample in burst]
     if rotate:
         turns = max(_ROTATIONS if known < _FEW_BURSTS else _FEWER_ROTATIONS, len(burst))
-        # No two bursts of a class get the same angles.
-        offset = (0.5 + known * 0.618) % 1 - 0.5
         for turn in range(turns):
-            degrees = 360 * (turn + 1 + offset) / (turns + 1)
+            degrees = 360 * (turn + 1 + stagger(known)) / (turns + 1)
             index = turn % len(burst)
             turned = rotated(burst[index].data, degrees, burst[index].pixel_aspect)
             views[index].append(extractor.embed(turned))
     return [np.array(vectors, np.float32) for vectors in views]
+
+
+def stagger(burst: int) -> float:
+    """From −½ to ½ of a step, by which each burst's angles fall in the widest gaps of those before.
+
+    Multiples of the golden ratio stay evenly spread, however many there are.
+    """
+    return (0.5 + burst * 0.618) % 1 - 0.5
 
 
 def rotated(picture: Picture, degrees: float, pixel_aspect: float = 1.0) -> Picture:

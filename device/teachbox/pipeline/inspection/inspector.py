@@ -146,6 +146,8 @@ class Inspector:
 
 def _in_turn(entries: Iterator[Entry]) -> Iterator[tuple[_View, int]]:
     """Pictures with the number of their part: one of each part, newest first, then a second…"""
+    from teachbox.pipeline.augmentation import stagger  # loads Pillow
+
     bursts: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
         bursts[entry.burst].append(entry)
@@ -153,8 +155,9 @@ def _in_turn(entries: Iterator[Entry]) -> Iterator[tuple[_View, int]]:
     for part, burst in enumerate(bursts.values()):
         views = [_View(entry.id, 0) for entry in burst]
         if burst[0].views > 1:
-            offset = burst[0].checksum % (360 // _TURNS)  # so that parts fill each other's gaps
-            turned = (_View(burst[0].id, offset + 360 * n / _TURNS) for n in range(_TURNS))
+            # Counted from the oldest, so that a new part leaves the others' angles as they are.
+            offset = stagger(len(bursts) - part)
+            turned = (_View(burst[0].id, 360 * (n + offset) / _TURNS) for n in range(_TURNS))
             views[1:1] = turned
         queues.append([(view, part) for view in views])
     return filter(None, chain(*zip_longest(*queues)))
