@@ -50,7 +50,7 @@ with (
             hold.release()
             if hold.saved.done():
                 hold, takes = None, takes[1:]
-        if heard > 16:
+        if heard > 18:
             break
 print(json.dumps([label for label in labels if label]))
 """
@@ -79,9 +79,8 @@ def alsa_microphone(stream):
 
 
 def test_teaching_and_recognising_through_portaudio(portaudio, rng):
-    played = {1.2: "knock", 2.8: "knock", 5.4: "whistle", 6.8: "whistle"}
-    played |= {10.5: "knock", 12.5: "whistle", 14.5: "knock"}
-    stream = room(17, {start: bare(label, rng) for start, label in played.items()}, rng)
+    played = {1.5: "knock", 5.5: "whistle", 10: "knock", 13: "whistle", 16: "knock"}
+    stream = room(19, {start: bare(label, rng) for start, label in played.items()}, rng)
     command = [sys.executable, "-c", TEACH_THEN_LISTEN]
     result = subprocess.run(command, env=alsa_microphone(stream), capture_output=True, text=True)
     assert json.loads(result.stdout or "0") == ["knock", "whistle", "knock"], result.stderr
