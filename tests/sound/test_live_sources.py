@@ -47,9 +47,9 @@ with (
         if takes and not hold and heard > takes[0][0]:
             hold = watcher.hold(takes[0][2])
         if hold and heard > takes[0][1]:
-            hold.release()
-            if hold.saved.done():
-                hold, takes = None, takes[1:]
+            watcher.end_hold()
+            hold.saved.result(60)  # the file plays faster than a room would, so wait for the writer
+            hold, takes = None, takes[1:]
         if heard > 18:
             break
 print(json.dumps([label for label in labels if label]))
@@ -81,6 +81,9 @@ def alsa_microphone(stream):
 def test_teaching_and_recognising_through_portaudio(portaudio, rng):
     played = {1.5: "knock", 5.5: "whistle", 10: "knock", 13: "whistle", 16: "knock"}
     stream = room(19, {start: bare(label, rng) for start, label in played.items()}, rng)
+    with teachbox.open("other", "whisper") as box:  # a microphone won't wait for kernels to compile
+        box.teach("knock", stream[: 4 * 16000])
+        box.classify(stream[: 4 * 16000])
     command = [sys.executable, "-c", TEACH_THEN_LISTEN]
     result = subprocess.run(command, env=alsa_microphone(stream), capture_output=True, text=True)
     assert json.loads(result.stdout or "0") == ["knock", "whistle", "knock"], result.stderr
