@@ -1,5 +1,6 @@
 """A still H.264 scene is hardly decoded, and what happens in it is seen all the same."""
 
+import time
 from functools import cache
 from types import SimpleNamespace
 
@@ -55,13 +56,13 @@ def watch(monkeypatch):
     """Each moment's picture, on a clock that follows the packets."""
     clock = SimpleNamespace(now=0.0, each=0.001, decoded=0.0)
 
-    def perf_counter():
+    def thread_time():
         clock.decoded += clock.each
         return clock.decoded
 
-    time = SimpleNamespace(monotonic=lambda: 100 + clock.now, perf_counter=perf_counter)
-    monkeypatch.setattr(decoder, "time", time)
-    monkeypatch.setattr(scout, "time", time)
+    clocks = SimpleNamespace(monotonic=lambda: 100 + clock.now, thread_time=thread_time)
+    monkeypatch.setattr(decoder, "time", clocks)
+    monkeypatch.setattr(scout, "time", clocks)
 
     def watch(packets, region=WHOLE_FRAME, rotation=0, urgent_from=np.inf, step=1, each=0.001):
         def ask():
@@ -152,6 +153,21 @@ def test_a_slow_board_leaves_no_more_than_it_can_catch_up_with(watch, monkeypatc
     monkeypatch.setattr(LazyDecoder, "_decode", noting)
     watch(filmed(walker), each=0.025)
     assert 10 <= max(waiting) <= 12
+
+
+def test_a_busy_board_is_not_taken_for_a_slow_one(watch, monkeypatch):
+    decoded, is_whole = [], decoder.is_whole_if_key
+
+    def held_up(frame):
+        time.sleep(0.025)  # as when other threads have the cores
+        decoded.append(decoder.time.monotonic() - 100)
+        return is_whole(frame)
+
+    monkeypatch.setattr(decoder, "is_whole_if_key", held_up)
+    decoder.time.thread_time, decoder.time.perf_counter = time.thread_time, time.perf_counter
+    watch(filmed(lamp))
+    assert decoded
+    assert not [moment for moment in decoded if 2.1 < moment < CHANGE]
 
 
 def test_watchers_ask_for_their_regions_and_hurry_for_a_take_or_a_trigger():

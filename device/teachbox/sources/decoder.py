@@ -49,7 +49,9 @@ class LazyDecoder:
         self._keys_are_whole = True
         self._scene: Brightness | None = None  # at the last movement or key frame
         self._moved = self._called = 0.0
-        self._seconds_each = 0.0  # that a packet lately takes to decode
+        # Of CPU time for a packet, lately. By the wall clock a busy board would seem slow, decode
+        # more so as not to fall behind, and so stay busy.
+        self._seconds_each = 0.0
 
     def receive(self, packet: Packet) -> Capture:
         if packet.is_keyframe or self._receiving.size > MAX_PACKET_BYTES:
@@ -125,11 +127,11 @@ class LazyDecoder:
         self._decoding = group
         deadline = time.monotonic() + _DECODING_SECONDS
         while len(packets) > leave and (frame is None or time.monotonic() < deadline):
-            started = time.perf_counter()
+            started = time.thread_time()
             with suppress(av.FFmpegError):
                 for frame in self._codec.decode(packets.popleft()):
                     self._keys_are_whole &= is_whole_if_key(frame)
-            self._seconds_each += 0.1 * (time.perf_counter() - started - self._seconds_each)
+            self._seconds_each += 0.1 * (time.thread_time() - started - self._seconds_each)
         return frame
 
     def _show(self, frame: av.VideoFrame) -> Picture | None:
