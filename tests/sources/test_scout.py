@@ -155,6 +155,10 @@ def test_a_slow_board_leaves_no_more_than_it_can_catch_up_with(watch, monkeypatc
     assert 10 <= max(waiting) <= 12
 
 
+def test_a_cpu_clock_too_coarse_to_time_a_packet_does_no_harm(watch):
+    assert first(watch(filmed(lamp), each=0), is_lit) == first(watch(filmed(lamp)), is_lit)
+
+
 def test_a_busy_board_is_not_taken_for_a_slow_one(watch, monkeypatch):
     decoded, is_whole = [], decoder.is_whole_if_key
 

@@ -186,7 +186,7 @@ def pushed(folder):
 def h264(folder):
     """Packets, each after a byte that says whether it is a key frame, on a clock that runs fast."""
     ticks = count(step=0.05)
-    clock = SimpleNamespace(monotonic=ticks.__next__, perf_counter=time.perf_counter)
+    clock = SimpleNamespace(monotonic=ticks.__next__, thread_time=time.thread_time)
     decoder.time = scout.time = clock
 
     def attempt(data):

@@ -79,7 +79,8 @@ class LazyDecoder:
             self._watch(self._scout, group)
         if self._scout:
             # A slow board decodes what it could not catch up with at once.
-            self._decode(group, leave=int(_DECODING_SECONDS / self._seconds_each))
+            seconds_each = max(self._seconds_each, 1e-6)  # a coarse clock may have measured 0
+            self._decode(group, leave=int(_DECODING_SECONDS / seconds_each))
             return self._picture
         group.unscouted.clear()
         if (frame := self._decode(group)) is None:
