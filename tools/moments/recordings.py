@@ -60,7 +60,7 @@ def _read(path):
     """Asterisk's files have no header, so only their names tell the format. A few are damaged."""
     resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
     frames = []
-    with suppress(av.FFmpegError), av.open(path, metadata_errors="ignore") as file:
+    with suppress(av.FFmpegError), av.open(path) as file:
         frames = [each for frame in file.decode(audio=0) for each in resampler.resample(frame)]
     sound = np.concatenate([[], *(frame.to_ndarray()[0] for frame in frames)])
     return trimmed(sound) if sound.any() else sound[:0]

@@ -182,7 +182,7 @@ class IndexBuilder:
         if not (
             block.tiles.shape == tiles_shape(rows, dimension)
             and arrays["probes"].shape == (len(arrays["probe_numbers"]), dimension)
-            and (block.class_ids.min(), block.class_ids.max()) == (0, classes - 1)
+            and _spans(block.class_ids, classes)
             and len(block.numbers) == len(block.names) == len(block.aux_codes) == rows
             and block.names.dtype.kind == "S"
             and block.views.shape == (rows, 2)
@@ -192,7 +192,7 @@ class IndexBuilder:
         if (centroids := _centroids(arrays)) and not (
             centroids.codes.shape == (*centroids.biases.shape, dimension)
             and centroids.class_ids.shape == centroids.biases.shape
-            and (centroids.class_ids.min(), centroids.class_ids.max()) == (0, classes - 1)
+            and _spans(centroids.class_ids, classes)
         ):
             raise ValueError
 
@@ -241,3 +241,7 @@ def _centroids(arrays: Arrays) -> Centroids | None:
         return None
     codes, biases, class_ids = (arrays[name] for name in _CENTROIDS)
     return Centroids(codes.astype(np.int8), biases.astype(np.float32), class_ids.astype(np.int32))
+
+
+def _spans(class_ids: np.ndarray, classes: int) -> bool:
+    return (int(class_ids.min()), int(class_ids.max())) == (0, classes - 1)

@@ -16,6 +16,7 @@ from teachbox.media.kinds import HEAD_BYTES, why_unreadable
 from teachbox.media.memory import MAX_PACKET_BYTES, MEGABYTE
 
 Packet: TypeAlias = "av.Packet[Any]"
+Options: TypeAlias = dict[str, Any]  # FFmpeg's, by name
 
 # No playlists: one that is named like a video could send FFmpeg to other files or hosts.
 FORMATS = (
@@ -58,7 +59,7 @@ class _MeteredFile:
 
 @contextmanager
 def open_track(
-    file: str | os.PathLike[str] | bytes, kind: Literal["video", "audio"], options: dict[str, str]
+    file: str | os.PathLike[str] | bytes, kind: Literal["video", "audio"], options: Options
 ) -> Iterator[tuple[Stream | None, Iterator[Packet]]]:
     """A file's main track of a kind, and its packets. Errors, in the block too, name the file."""
     name = "The file" if isinstance(file, bytes) else os.fspath(file)
@@ -68,7 +69,7 @@ def open_track(
         with io.BufferedReader(raw) as opened:
             head = opened.peek()[:HEAD_BYTES]  # it may be a pipe
             metered = _MeteredFile(opened, Path(name).suffix.encode("ascii", "ignore").decode())
-            with av.open(metered, "r", options=options, metadata_errors="replace") as container:
+            with av.open(metered, "r", options=options) as container:
                 stream = container.streams.best(kind)
                 yield stream, _packets(container, stream, metered)
         return

@@ -9,6 +9,8 @@ from typing import IO
 import av
 from PIL import Image
 
+from teachbox.media.containers import Options
+
 _FORMATS = (
     "bmp_pipe,dds_pipe,dpx_pipe,exr_pipe,ico,jpeg_pipe,pam_pipe,pcx_pipe,png_pipe,"
     "psd_pipe,qoi_pipe,sgi_pipe,sunrast_pipe,tiff_pipe,webp_pipe,xpm_pipe"
@@ -21,7 +23,7 @@ _MOST_LEAD = 64  # bytes before a JPEG, such as the blank line that a script pri
 def salvage(file: IO[bytes], most_bytes: int) -> Image.Image | None:
     is_jpeg = _JPEG_START in file.read(_MOST_LEAD)
     file.seek(0)
-    decoding = {"max_pixels": str(most_bytes // _BYTES_PER_PIXEL), "err_detect": "explode"}
+    decoding: Options = {"max_pixels": most_bytes // _BYTES_PER_PIXEL, "err_detect": "explode"}
     options = {"format_whitelist": _FORMATS, **decoding}
     try:
         with av.open(file, "r", "jpeg_pipe" if is_jpeg else None, options) as container:

@@ -11,7 +11,7 @@ from av.video.reformatter import VideoReformatter
 
 from teachbox.core.arrays import Picture
 from teachbox.errors import InputError
-from teachbox.media.containers import Packet, open_track
+from teachbox.media.containers import Options, Packet, open_track
 from teachbox.media.images import turn
 from teachbox.media.memory import Pool, allowance, check_cost, machine_share
 from teachbox.util.parallel import in_batch
@@ -44,17 +44,18 @@ def read_video(video: Path | bytes) -> Iterator[tuple[Picture, float]]:
     most = allowance(_file_bytes(video))
     with open_track(video, "video", decoder_options(most)) as (stream, packets):
         for frame in _decode(stream, packets, most):
+            stamp = frame.time or 0.0
             if start is None:
-                start = time = frame.time or 0.0
+                start = time = stamp
             else:
-                time = frame.time if (frame.time or 0.0) > time else time + _ASSUMED_STEP
+                time = stamp if frame.time is not None and stamp > time else time + _ASSUMED_STEP
             yield convert(frame), time - start
         if start is None:
             raise InputError("it holds no pictures that can be decoded.")
 
 
-def decoder_options(most_bytes: int) -> dict[str, str]:
-    return {"max_pixels": str(min(MAX_FRAME_PIXELS, most_bytes // _BYTES_PER_PIXEL))}
+def decoder_options(most_bytes: int) -> Options:
+    return {"max_pixels": min(MAX_FRAME_PIXELS, most_bytes // _BYTES_PER_PIXEL)}
 
 
 def check_size(codec: av.VideoCodecContext, most_bytes: int) -> None:

@@ -56,7 +56,7 @@ class Tabular(InstanceRule):
         rows = rows.clip(*plausible)
         means, variances = _means_and_variances(rows, sample.classes)
         freedom = np.bincount(sample.classes) - 1
-        within = freedom @ variances / max(freedom.sum(), 1)
+        within = freedom @ variances / max(int(freedom.sum()), 1)
         noise = within + 0.02 * rows.var(axis=0)
         noise[noise == 0] = noise.max() or 1
         weights = (noise / noise.max()) ** (-freedom.sum() / (freedom.sum() + _TRUST_ROWS) / 2)

@@ -48,7 +48,6 @@ def stream_captures(client: Client, reply: Reply, track: Track) -> Captures:
             "hls" if is_playlist else None,
             container_options=_OPTIONS,
             timeout=client.longest_wait,
-            metadata_errors="replace",
             io_open=lambda url, _, options: _open_link(client, url, options),
         ) as container:
             for capture in track.captures(container, on_packet):
@@ -87,7 +86,7 @@ class _Pace:
         self._due = 0.0
 
     def wait_for(self, packet: Packet) -> None:
-        if packet.dts is None or packet.time_base is None:
+        if packet.dts is None or not packet.time_base:
             return
         stamp = float(packet.dts * packet.time_base)
         step, self._last = stamp - self._last, stamp

@@ -1,11 +1,10 @@
 """Where a decoded video frame shows movement, in blocks."""
 
 from collections.abc import Sequence
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 import av
 import numpy as np
-from av.sidedata.motionvectors import MotionVectors
 from numpy.typing import NDArray
 
 from teachbox.core.region import Region
@@ -44,7 +43,7 @@ def shifted(frame: av.VideoFrame) -> Mask:
     shape = -(-frame.height // _SHIFTED_SIDE), -(-frame.width // _SHIFTED_SIDE)
     if not (exported := frame.side_data.get("MOTION_VECTORS")):
         return np.zeros(shape, bool)
-    vectors = cast(MotionVectors, exported).to_ndarray()
+    vectors = exported.to_ndarray()
     shifts = np.abs(vectors["motion_x"]) + np.abs(vectors["motion_y"])
     moved = vectors[shifts >= _MIN_SHIFT * vectors["motion_scale"]]
     blocks = moved["dst_y"] // _SHIFTED_SIDE, moved["dst_x"] // _SHIFTED_SIDE

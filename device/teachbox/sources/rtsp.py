@@ -63,7 +63,6 @@ def _open(
         "rtsp",
         container_options=options,
         timeout=(OPENING * settings.timeout, settings.timeout),
-        metadata_errors="replace",
     )
 
 

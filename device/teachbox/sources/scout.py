@@ -11,7 +11,7 @@ import time
 import av
 from av.video.frame import PictureType
 
-from teachbox.media.containers import Packet
+from teachbox.media.containers import Options, Packet
 
 _LOOK_SECONDS = 0.3
 _OPTIONS = {"flags2": "+export_mvs", "skip_loop_filter": "nokey"}
@@ -34,7 +34,7 @@ def is_whole_if_key(frame: av.VideoFrame) -> bool:
 class Scout:
     """A decoder of its own, since what it has skipped spoils all its pictures but key frames."""
 
-    def __init__(self, codec: av.VideoCodecContext, options: dict[str, str]) -> None:
+    def __init__(self, codec: av.VideoCodecContext, options: Options) -> None:
         self._codec = av.CodecContext.create("h264", "r")
         self._codec.extradata, self._codec.options = codec.extradata, options | _OPTIONS
         self._codec.thread_count = 1

@@ -64,8 +64,8 @@ class GoodParts:
     def flaw_map(self, picture: Patches) -> Vectors:
         """[row, column], where the limit is 1."""
         distances = self._distances(picture, np.arange(len(self._summaries)))
-        flaws: Vectors = np.tensordot(self._weights, distances - self._allowance, 1)
-        return flaws.clip(0)
+        flaws = np.tensordot(self._weights, distances - self._allowance, 1)
+        return np.asarray(flaws.clip(0), np.float32)
 
     def _distances(self, picture: Patches, among: NDArray[np.intp]) -> Vectors:
         """[feature map, row, column], all on the finest grid."""

@@ -117,7 +117,7 @@ def _along(
     third, quarter, beside = max(count // 3, 1), max(count // 4, 1), round(_BESIDE * a_second)
     worst, weighted, weights, usual, peak = 1.0, 0.0, 1e-3, 0.0, 1e-2
     for i in range(count):
-        worst = min(worst, cosines[min(i, count - third) :][:third].mean())
+        worst = min(worst, float(cosines[min(i, count - third) :][:third].mean()))
         weighted += cosines[i] * loudness[places[i]] ** 2
         weights += loudness[places[i]] ** 2
         usual += ordinary[places[i]]
@@ -131,7 +131,7 @@ def _along(
         usual / count,
         abs(math.log((stop - start) / count)),
         min((len(loudness) - stop) / a_second, _BESIDE),
-        min(loudness[max(start - beside, 0) : start].sum() / beside / peak, 1.5),
-        min(loudness[stop : stop + beside].sum() / beside / peak, 1.5),
+        min(float(loudness[max(start - beside, 0) : start].sum()) / beside / peak, 1.5),
+        min(float(loudness[stop : stop + beside].sum()) / beside / peak, 1.5),
         peak,
     )

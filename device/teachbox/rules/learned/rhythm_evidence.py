@@ -142,7 +142,7 @@ def _prototype(tap: Vectors) -> Prototype | None:
     pattern = Pattern(
         length=math.log(len(envelope)),
         sounds=math.log(max(len(edges) // 2, 1)),
-        purity=powers[-2:].sum() / powers.sum(),
+        purity=float(powers[-2:].sum() / powers.sum()),
         evenness=(envelope > 0.6).sum() / (envelope > 0.15).sum(),
         closed=margin > min(pause + _EDGE, _LONGEST_WAIT),
         pause=pause,
