@@ -29,7 +29,7 @@ def save_views(folder, label, count=4):
 def save_video(path, pictures, rate=10):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("mpeg4", rate=rate, bit_rate=8_000_000)
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream.cctx.height, stream.cctx.width = pictures[0].shape[:2]
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         container.mux(stream.encode())

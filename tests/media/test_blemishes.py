@@ -161,3 +161,15 @@ def test_an_empty_recording_is_called_that(name, capfd):
     with pytest.raises(InputError, match="it is empty"):
         read(name)
     assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("suffix", ["mkv", "mp4", "avi"])
+def test_a_title_that_is_not_utf8_does_no_harm(suffix):
+    inputs = "-v error -f lavfi -i color=s=64x48:r=5:d=1 -i tone.wav -metadata title=Cafe"
+    save_wav("tone.wav", TONE)
+    subprocess.run([program("ffmpeg"), *inputs.split(), path := Path(f"a.{suffix}")], check=True)
+    content = path.read_bytes()
+    assert b"Cafe" in content
+    path.write_bytes(content.replace(b"Cafe", "Café".encode("latin-1")))
+    assert len(list(picture_frames(path))) == 5
+    assert_holds_the_tone(read(path), len(TONE))

@@ -74,7 +74,7 @@ class RtspCamera:
         while not self._closed.wait(0.2):
             with suppress(av.FFmpegError), av.open(address, "w", "rtsp", options) as output:
                 stream = output.add_stream("libx264", 25, {"tune": "zerolatency", "g": "25"})
-                stream.width, stream.height = 160, 120
+                stream.cctx.width, stream.cctx.height = 160, 120
                 while not self._closed.wait(1 / 25):
                     picture = quarters()
                     picture[50:70, 70:90] = self.shade

@@ -295,6 +295,13 @@ def test_mp4_and_hls(options):
     assert np.abs(np.fft.rfft(sound)).argmax() == 440
 
 
+def test_a_stream_over_8k_is_called_that():
+    options = "-v error -f lavfi -i color=s=8192x4608 -frames:v 2 -preset ultrafast -c:v libx264"
+    subprocess.run([program("ffmpeg"), *options.split(), "a.ts"], check=True)
+    with camera(files, "http://me:secret@{}/a.ts") as arrivals:
+        assert "over the limit of 8K" in next_arrival(arrivals, MissingFrame).reason
+
+
 def test_a_frame_of_video_that_never_ends_is_given_up():
     film("-an a.h264")
 

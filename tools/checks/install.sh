@@ -7,7 +7,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-"${PYTHON:-python3}" -m venv venv
+"${PYTHON:-python$(cat "$checkout/.python-version")}" -m venv venv
 git clone -q "$checkout" clone
 venv/bin/pip wheel -q --no-deps ./clone
 rm -rf clone

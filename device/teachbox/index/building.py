@@ -118,7 +118,7 @@ class IndexBuilder:
         batch = training_set.read(chosen)
         queries = rule.encode_query(batch.vectors[batch.views == 0])
         limit = 2 * levels(dimension)
-        arrays = {
+        arrays: dict[str, NDArray[Any]] = {
             **{_RULE_PREFIX + name: np.asarray(array) for name, array in fitted.items()},
             **dict(zip(_ROW_KEYS, describe_rows(training_set), strict=True)),
             _CLASS_STATS: class_stats,

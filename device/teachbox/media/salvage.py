@@ -28,7 +28,7 @@ def salvage(file: IO[bytes], most_bytes: int) -> Image.Image | None:
     try:
         with av.open(file, "r", "jpeg_pipe" if is_jpeg else None, options) as container:
             stream = container.streams.video[0]
-            stream.codec_context.options = decoding
+            stream.cctx.options = decoding
             frame = next(container.decode(stream))
             image = Image.fromarray(frame.to_ndarray(format="rgba"))
     except (av.FFmpegError, IndexError, StopIteration):

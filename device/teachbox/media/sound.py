@@ -51,7 +51,7 @@ def read_sound(file: str | os.PathLike[str] | bytes) -> Iterator[Sound]:
 
 def decode(stream: Stream | None, packets: Iterable[Packet], seconds: float) -> Iterator[Sound]:
     """A sound track, in blocks of about this length."""
-    if not isinstance(stream, av.AudioStream) or not stream.codec_context:
+    if not isinstance(stream, av.AudioStream) or not stream.cctx:
         raise InputError("it has no sound track that can be decoded.")
     resampler = None
     for samples, rate in _gathered(_decoded(stream, packets), seconds):
@@ -103,7 +103,7 @@ def _decoded(
     stream: av.AudioStream, packets: Iterable[Packet]
 ) -> Iterator[tuple[NDArray[Any], int]]:
     """Samples as [time, channel], and their rate; damaged packets are passed over."""
-    padded = stream.codec_context.name == "pcm_f24le"
+    padded = stream.cctx.name == "pcm_f24le"
     for packet in packets:
         with suppress(av.FFmpegError):
             for frame in stream.decode(packet):

@@ -74,15 +74,15 @@ def _decode(
     stream: Stream | None, packets: Iterable[Packet], most_bytes: int
 ) -> Iterator[av.VideoFrame]:
     """Damaged frames are passed over, as a player does."""
-    if not isinstance(stream, av.VideoStream) or not stream.codec_context:
+    if not isinstance(stream, av.VideoStream) or not stream.cctx:
         return
-    check_size(stream.codec_context, most_bytes)
-    stream.codec_context.options = decoder_options(most_bytes)
-    pixels = stream.width * stream.height
+    check_size(stream.cctx, most_bytes)
+    stream.cctx.options = decoder_options(most_bytes)
+    pixels = stream.cctx.width * stream.cctx.height
     cost = pixels * _BYTES_PER_PIXEL
     if pixels <= _MOST_THREADED_PIXELS:
         cost *= 2
-        stream.thread_type = "AUTO"  # the next frames are decoded while this one is looked at
+        stream.cctx.thread_type = "AUTO"  # the next frames are decoded while this one is looked at
     # Any other reader may pause for ever between two frames, so nothing may wait for it.
     with _pool.reserved(cost, machine_share()) if in_batch() else nullcontext():
         for packet in packets:

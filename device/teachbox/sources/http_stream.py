@@ -46,7 +46,7 @@ def stream_captures(client: Client, reply: Reply, track: Track) -> Captures:
             reply,
             "r",
             "hls" if is_playlist else None,
-            container_options=_OPTIONS,
+            options=_OPTIONS,
             timeout=client.longest_wait,
             io_open=lambda url, _, options: _open_link(client, url, options),
         ) as container:

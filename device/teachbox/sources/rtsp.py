@@ -61,7 +61,7 @@ def _open(
         address.url_with_login,
         "r",
         "rtsp",
-        container_options=options,
+        options=options,
         timeout=(OPENING * settings.timeout, settings.timeout),
     )
 

@@ -36,10 +36,10 @@ class Track(NamedTuple):
 
 def video_track(rotation: int, ask: Ask | None = None) -> Track:
     def decode(stream: Stream | None, packets: Iterable[Packet]) -> Iterator[Capture]:
-        if not isinstance(stream, av.VideoStream) or not stream.codec_context:
+        if not isinstance(stream, av.VideoStream) or not stream.cctx:
             raise InputError("it sends no video that can be decoded.")
-        check_size(stream.codec_context, machine_share())
-        return map(LazyDecoder(stream.codec_context, rotation, ask).receive, packets)
+        check_size(stream.cctx, machine_share())
+        return map(LazyDecoder(stream.cctx, rotation, ask).receive, packets)
 
     return Track("video", decode)
 

@@ -32,7 +32,8 @@ def connected(folder: Path, *, create: bool = False) -> Iterator[sqlite3.Connect
         if create and not path.exists():
             path.touch()
             share(path, 0o664)
-        with closing(sqlite3.connect(path if path.exists() else ":memory:", _BUSY_SECONDS)) as db:
+        database = path if path.exists() else ":memory:"
+        with closing(sqlite3.connect(database, timeout=_BUSY_SECONDS)) as db:
             [(found,)] = db.execute("PRAGMA user_version")
             if found > _FORMAT:
                 raise StoreError(f"The history {path} is from a newer teachbox than this one.")
