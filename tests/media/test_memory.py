@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from teachbox.media import memory
+from teachbox.media import memory, stills
 from teachbox.media.colour import image_to_rgb
-from teachbox.media.images import encode_jpeg
+from teachbox.media.images import encode_jpeg, load_picture
 from teachbox.media.video import read_video
 from teachbox.util.parallel import map_in_parallel
 from tests.sources.scenes import write_video
@@ -95,6 +95,19 @@ def test_large_pictures_take_turns_and_are_reduced_to_fit(size):
     Image.new("RGB", (4000, 3000)).save("large.webp", method=0)
     names = ["large.jpg", "large.webp", *[flat_png("clear.png", 8000, 6000, channels=4)] * 3]
     assert under_a_cap(*names, size=size) == ["read"] * len(names)
+
+
+def test_a_webp_is_opened_only_in_its_turn(monkeypatch):
+    Image.new("RGB", (1000, 1000)).save("a.webp")
+    reserved, open_image = [], Image.open
+
+    def noting(*arguments, **options):
+        reserved.append(stills._pool._in_use)
+        return open_image(*arguments, **options)
+
+    monkeypatch.setattr(Image, "open", noting)
+    assert load_picture("a.webp").shape == (1000, 1000, 3)
+    assert min(reserved) >= 2 * 4 * 1000 * 1000  # the two canvases that opening makes
 
 
 def test_videos_take_turns_where_memory_is_short(monkeypatch):

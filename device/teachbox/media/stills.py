@@ -4,7 +4,7 @@ import math
 import os
 import warnings
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from functools import cache
 from typing import IO, TypeAlias, cast
 
@@ -58,10 +58,9 @@ def read_still(open_file: Callable[[], IO[bytes]], region: Region, size: _Size |
     allowance = memory.allowance(file_bytes)
     if file_bytes > allowance // 2:  # some decoders begin by reading all of it
         raise InputError(f"it is over the limit of {allowance // 2 // memory.MEGABYTE:,} MB.")
-    if kind_of(head) is WEBP:  # which takes its memory as it is opened
-        memory.check_cost(*_webp_size(head), 4 * _OVERHEAD["WEBP"], allowance)
+    turn = _webp_turn(head, allowance) if kind_of(head) is WEBP else nullcontext()
     try:
-        with open_file() as file:
+        with turn, open_file() as file:
             return _decode(file, region, size, allowance)
     except (InputError, MemoryError, Image.DecompressionBombError):
         raise
@@ -92,6 +91,13 @@ def _prepare_pillow() -> None:
     Image.core.set_block_size(2**26)  # type: ignore[attr-defined]
     # Odd metadata and large sizes are dealt with here; Pillow's remarks on them would be printed.
     warnings.filterwarnings("ignore", module=r"PIL\.")
+
+
+def _webp_turn(head: bytes, allowance: int) -> AbstractContextManager[None]:
+    """A WebP takes its memory as it is opened, so its turn must begin before that."""
+    size, pixel_bytes = _webp_size(head), 4 * _OVERHEAD["WEBP"]
+    memory.check_cost(*size, pixel_bytes, allowance)
+    return _pool.reserved(round(math.prod(size) * (pixel_bytes + _KEPT_BYTES)), memory.BUDGET)
 
 
 def _webp_size(head: bytes) -> _Size:
@@ -125,7 +131,8 @@ def _decode(file: IO[bytes], region: Region, size: _Size | None, allowance: int)
         math.ceil(math.sqrt(pixels * _KEPT_BYTES / (allowance - cost))),
     )
     cost += pixels * _KEPT_BYTES // shrink**2
-    with _pool.reserved(cost, memory.BUDGET), closing(image):
+    has_turn = image.format == "WEBP"
+    with nullcontext() if has_turn else _pool.reserved(cost, memory.BUDGET), closing(image):
         _load(image)
         return as_shown(image, shrink)
 
