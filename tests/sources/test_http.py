@@ -296,8 +296,7 @@ def test_mp4_and_hls(options):
 
 
 def test_a_stream_over_8k_is_called_that():
-    options = "-v error -f lavfi -i color=s=8192x4608 -frames:v 2 -preset ultrafast -c:v libx264"
-    subprocess.run([program("ffmpeg"), *options.split(), "a.ts"], check=True)
+    film("-s 8192x4608 -c:v libx264 -an a.ts", seconds=0.2)
     with camera(files, "http://me:secret@{}/a.ts") as arrivals:
         assert "over the limit of 8K" in next_arrival(arrivals, MissingFrame).reason
 
