@@ -1,6 +1,7 @@
 """Where a decoded video frame shows movement, in blocks."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import TypeAlias
 
 import av
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from teachbox.core.region import Region
 
-Brightness: TypeAlias = NDArray[np.int32]  # [row, column]: the sum of a block's points
+Brightness: TypeAlias = NDArray[np.int16]  # [row, column]: the sum of a block's points
 Mask: TypeAlias = NDArray[np.bool_]  # [row, column]
 
 _ACROSS = 60  # blocks, at least
@@ -27,9 +28,12 @@ def brightness(frame: av.VideoFrame) -> Brightness:
     plane, step = frame.planes[0], _step(frame)
     luma = np.ndarray((plane.height, plane.line_size), np.uint8, memoryview(plane))
     points = luma[::step, : frame.width : step]
-    down, across = (np.arange(0, length, _BLOCK) for length in points.shape)
-    sums: Brightness = np.add.reduceat(np.add.reduceat(points, down, dtype=np.int32), across, 1)
-    return sums
+    height, width = points.shape
+    padded = np.zeros((height + -height % _BLOCK, width + -width % _BLOCK), np.int16)
+    padded[:height, :width] = points
+    # Sums of slices, since numpy is slow along a short axis.
+    strips = reduce(np.add, (padded[row::_BLOCK] for row in range(_BLOCK)))
+    return reduce(np.add, (strips[:, column::_BLOCK] for column in range(_BLOCK)))
 
 
 def changed(one: Brightness, other: Brightness) -> Mask:

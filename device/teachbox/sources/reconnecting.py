@@ -61,6 +61,7 @@ class LiveSource:
         self._timeout = timeout
         self._interval = 1 / fps if fps else 0.0
         self._backlog = backlog
+        self._closed = threading.Event()
         self._changed = threading.Condition()  # guards all that follows
         self._waiting: deque[_Arrival] = deque(maxlen=backlog or 1)
         self._run = 0
@@ -70,7 +71,6 @@ class LiveSource:
         self._last_capture = 0.0
         self._expected = 0.0  # when the capture that the device said to wait for is overdue
         self._failure: str | None = None
-        self._closed = False
 
     def __iter__(self) -> Iterator[Frame | MissingFrame]:
         due = self._last_capture = time.monotonic()
@@ -80,13 +80,14 @@ class LiveSource:
         reported = False
         is_frozen = FreezeDetector(_FROZEN * self._timeout)
         while True:
+            self._closed.wait(due - time.monotonic())  # on `_changed`, each capture would wake it
             with self._changed:
-                if self._changed.wait_for(lambda: self._closed, due - time.monotonic()):
+                if self._closed.is_set():
                     return
                 self._keep_reading()
                 if not (self._waiting or (self._failure and not reported)):
                     self._changed.wait(min(deadline - time.monotonic(), _MISSING_INTERVAL))
-                if self._closed:
+                if self._closed.is_set():
                     return
                 arrival = self._waiting.popleft() if self._waiting else None
                 failure = self._failure
@@ -111,7 +112,7 @@ class LiveSource:
     def close(self) -> None:
         with self._changed:
             reader, self._reader = self._reader, None
-            self._closed = True
+            self._closed.set()
             self._waiting.clear()
             self._changed.notify_all()
         if reader:
