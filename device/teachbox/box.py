@@ -193,8 +193,8 @@ class Box:
         self.require_examples()
         return spans(map(self.tracker().step, self.samples(item)))
 
-    def tracker(self) -> Tracker:
-        return Tracker(self.modality, self.index, self.inspector.inspect)
+    def tracker(self, *, live: bool = False) -> Tracker:
+        return Tracker(self.modality, self.index, self.inspector.inspect, live=live)
 
     def embed(self, item: Item, *, patches: bool = False) -> Vector:
         """The model's vector for an item; for a video or clip, the mean over it."""

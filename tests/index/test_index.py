@@ -5,7 +5,6 @@ import pytest
 
 from teachbox.errors import EmptyStoreError, InputError
 from teachbox.index.building import IndexBuilder
-from teachbox.index.incremental import apply_changes
 from teachbox.store import Burst, NewExample
 from tests.index.stores import DIMENSION, cluster, teach
 from tools.kit.stores import send
@@ -266,43 +265,86 @@ def test_a_large_store_is_refitted_only_after_many_edits(large, open_index, fits
     assert len(fits) == 2
 
 
-def test_sync_waits_for_a_refit_rather_than_fill_the_memory(
-    large, open_store, open_index, no_background_refit, monkeypatch
-):
-    monkeypatch.setattr("teachbox.index.index.SMALL_STORE", 100)
-    index, waiting = open_index(), []
-    for number in range(3, 9):
-        waiting.append(index._classifier().edited)
-        teach(other := open_store(str(number)), str(number), cluster(number, 60))
+@pytest.fixture
+def receive(large, open_store, monkeypatch):
+    """Syncs in a class of 60, where delta blocks have room for only one."""
+    monkeypatch.setattr("teachbox.index.incremental._MAX_DELTA_ROWS", 100)
+
+    def receive(number):
+        teach(other := open_store(f"other {number}"), str(number), cluster(number, 60))
         send(other, large)
-        assert index.classify(query(number)).label == str(number)
-    assert waiting == [0, 60, 120, 60, 120, 60]
+
+    return receive
 
 
-def test_sync_does_not_slip_past_while_an_answer_applies_changes(
-    large, open_store, open_index, no_background_refit, fits, monkeypatch
-):
-    monkeypatch.setattr("teachbox.index.index.SMALL_STORE", 100)
-    index = open_index()
-    index.classify(query(0))
-    teach(large, "3", cluster(3, 120))
-    teach(other := open_store("other"), "4", cluster(4, 1))
-    sync = threading.Thread(target=send, args=(other, large), name="sync")
+def live_classes(index):
+    return "".join(sorted(index.classify(query(0), live=True).scores))
+
+
+@pytest.mark.usefixtures("no_background_refit")
+def test_a_large_sync_holds_up_no_live_answer_and_no_other_edit(large, receive, open_index, fits):
+    index, seen = open_index(), []
+    index.refit()
+    for number in 3, 4, 5:
+        receive(number)
+        seen.append(live_classes(index))
+    assert seen == ["0123"] * 3
+    teach(large, "6", cluster(6, 12))
+    large.forget("label", "1")
+    large.rename("2", "7")
+    large.rename("0", "8")
+    assert live_classes(index) == "3678"
+    assert index.classify(query(6), live=True).label == "6"
+    assert len(fits) == 1
+
+    assert index.classify(query(5)).label == "5"
+    assert (live_classes(index), len(fits)) == ("345678", 2)
+
+
+def test_what_was_postponed_is_fitted_once_no_more_comes(receive, open_index, fits, monkeypatch):
+    index, coming = open_index(), [5, 6, 7]
+    index.refit()
+    closed = index._closed.wait
+
+    def pause(_):
+        if coming:
+            receive(coming.pop())
+            live_classes(index)
+        return closed(0)
+
+    monkeypatch.setattr(index._closed, "wait", pause)
+    receive(3)
+    receive(4)
+    live_classes(index)
+    eventually(lambda: index._worker is None)
+    assert (live_classes(index), fits[1:]) == ("01234567", ["teachbox-refit"])
+
+
+def test_what_arrives_during_a_refit_gets_another(receive, open_index, monkeypatch):
+    write, coming = IndexBuilder.write, [3, 4]
 
     def beside_a_sync(*arguments):
-        sync.start()
-        sync.join(0.2)
-        monkeypatch.setattr("teachbox.index.index.apply_changes", apply_changes)
-        return apply_changes(*arguments)
+        while coming:
+            receive(coming.pop())
+        write(*arguments)
 
-    monkeypatch.setattr("teachbox.index.index.apply_changes", beside_a_sync)
-    index.classify(query(3))
-    sync.join()
-    assert fits[-1] == "sync"
+    monkeypatch.setattr(IndexBuilder, "write", beside_a_sync)
+    (index := open_index()).refit()
+    eventually(lambda: live_classes(index) == "01234")
 
 
-def test_an_import_that_doubles_the_store_is_fitted_at_once(large, open_index, monkeypatch):
-    monkeypatch.setattr("teachbox.index.index.SMALL_STORE", 100)
+@pytest.mark.usefixtures("no_background_refit")
+def test_a_live_answer_waits_if_all_else_is_forgotten(large, receive, open_index):
+    (index := open_index()).refit()
+    for number in range(3, 9):
+        receive(number)
+    for label in "012":
+        large.forget("label", label)
+    assert live_classes(index) == "345678"
+
+
+def test_a_large_import_is_fitted_at_once(large, open_index, monkeypatch):
+    monkeypatch.setattr("teachbox.index.incremental._MAX_DELTA_ROWS", 100)
     index = open_index()
     index.classify(query(0))
     teach(large, "3", cluster(3, 700))

@@ -13,6 +13,8 @@ from urllib.request import Request, urlopen
 
 import teachbox
 from teachbox.benchmark.filling import fill
+from teachbox.index.segment_folder import segment_files
+from teachbox.store import Store
 from teachbox.web.credentials import Credentials
 from tools.kit.command import TEACHBOX
 from tools.kit.datasets import camera_frames
@@ -65,8 +67,16 @@ class Run:
             time.sleep(0.1)
 
     def receiving(self):
-        """A device with nothing gets it all."""
+        """A device with nothing gets it all, and fits it."""
+        started = time.monotonic()
         self.sync()
+        with closing(Store(self.folder / "store")) as store:
+            last = store.latest_change().sequence
+            eventually(
+                lambda: any(f.finished and f.sequence == last for f in segment_files(store)),
+                PATIENCE,
+            )
+        print(f"Received and fitted in {time.monotonic() - started:.0f} s")
         self.watching()
 
     def refit(self):

@@ -49,6 +49,7 @@ class Classifier:
     sizes: NDArray[np.intp]  # in rows
 
     edited: int = 0  # how many rows have come or gone since the fit
+    postponed: int = 0  # how many have come in bulk, and count only after a refit
 
     @one_blas_thread
     def classify(self, vector: Vector, region: Region = WHOLE_FRAME) -> Prediction:

@@ -1,5 +1,6 @@
 """Bringing a classifier up to date without a refit, at a cost that follows the edit's size."""
 
+import sys
 from collections import defaultdict
 from dataclasses import replace
 
@@ -17,13 +18,16 @@ from teachbox.util.blas import one_blas_thread
 
 _SMALL_CLASS = 512  # rows; a few more or fewer hardly change a larger class's stats or terms
 _MAX_REENCODED_ROWS = 2048  # rows; an edit across many small classes must not cost a whole refit
+_MAX_DELTA_ROWS = 4096  # they stay in memory, and sync can bring them faster than refits end
+_BULK = 16  # examples in one change; a press gives fewer, and is never postponed
 
 
 @one_blas_thread
 def apply_changes(old: Classifier, snapshot: Snapshot) -> Classifier:
     """A small class that was touched is encoded afresh; a large one just gains and loses rows."""
     since = old.change.sequence
-    old, arrivals, renamed = _renamed(old, list(snapshot.entries(since)))
+    arrivals, postponed = _arrivals(old, snapshot)
+    old, arrivals, renamed = _renamed(old, arrivals)
     touched = np.array([n for n in snapshot.touched(since) if n not in renamed], np.int64)
     sizes = old.sizes.copy()
     blocks = []
@@ -58,13 +62,25 @@ def apply_changes(old: Classifier, snapshot: Snapshot) -> Classifier:
         terms=old.terms[kept],
         centroids=centroids,
         sizes=sizes[kept],
-        edited=old.edited + edited,
+        edited=old.edited + edited + postponed,
+        postponed=old.postponed + postponed,
     )
 
     afresh = changed.difference(new.labels)
     entries = [entry for entry in arrivals if entry.label not in afresh]
     entries += [entry for label in afresh for entry in snapshot.members(label)]
     return _extended(new, TrainingSet(entries, snapshot.vectors)) if entries else new
+
+
+def _arrivals(old: Classifier, snapshot: Snapshot) -> tuple[list[Entry], int]:
+    """Those to encode now, and how many rows are left for a refit."""
+    since = old.change.sequence
+    rows = snapshot.count_vectors(since=since, up_to=sys.maxsize)
+    if old.edited + rows <= _MAX_DELTA_ROWS:
+        return list(snapshot.entries(since)), 0
+    newest = max(int(block.numbers.max()) for block in old.blocks)
+    arrivals = list(snapshot.entries_without_bulk(since, after=newest, bulk=_BULK))
+    return arrivals, rows - sum(entry.views for entry in arrivals)
 
 
 def _renamed(old: Classifier, arrivals: list[Entry]) -> tuple[Classifier, list[Entry], set[int]]:

@@ -51,13 +51,12 @@ class _State:
     @property
     def due(self) -> bool:
         edited = self.classifier.edited
-        return self.has_purged_rows or (
-            edited > 0
-            and (
-                self.rows <= SMALL_STORE
-                or edited >= _DUE_SHARE * self.rows
-                or len(self.classifier.blocks) > _DUE_BLOCKS
-            )
+        if self.has_purged_rows or self.classifier.postponed:
+            return True
+        return edited > 0 and (
+            self.rows <= SMALL_STORE
+            or edited >= _DUE_SHARE * self.rows
+            or len(self.classifier.blocks) > _DUE_BLOCKS
         )
 
     @property
@@ -67,7 +66,10 @@ class _State:
 
 
 class Index:
-    """Thread-safe. Each answer includes every edit that any process had confirmed before it."""
+    """Thread-safe. An answer includes every edit that any process had confirmed before it.
+
+    Only a live one may lack what `apply_changes` has postponed.
+    """
 
     def __init__(self, store: Store, builder: IndexBuilder) -> None:
         self._builder = builder
@@ -78,7 +80,6 @@ class Index:
         self._worker: threading.Thread | None = None
         self._closed = threading.Event()
         self._unmapped = 0.0
-        store.before_merge = self._keep_up
 
     @property
     def builder(self) -> IndexBuilder:
@@ -88,21 +89,31 @@ class Index:
             return self._builder
         return replace(self._builder, params=replace(params, model=model, patch_grids=()))
 
-    def classify(self, vector: Vector, region: Region = WHOLE_FRAME) -> Prediction:
+    def classify(
+        self, vector: Vector, region: Region = WHOLE_FRAME, *, live: bool = False
+    ) -> Prediction:
+        """A `live` answer does not wait for postponed examples to be fitted."""
         classifier = self._classifier()
+        if classifier.postponed and not live:
+            del classifier  # or it would stay in memory beside its successor
+            self.refit()
+            classifier = self._classifier()
         if classifier.centroids:
             self._unmap_past_shortlists(classifier)
         try:
             return classifier.classify(vector, region)
         except PurgedError:
-            return self.classify(vector, region)
+            return self.classify(vector, region, live=live)
 
     def classify_many(self, vectors: Iterable[Vector]) -> list[Prediction]:
         return list(map(self.classify, vectors))
 
     def refit(self) -> None:
         """Fit to exactly the examples that exist now, unless that has been done."""
-        self._refit_if(self._is_stale)
+        # No state is held meanwhile, or it would stay in memory after being replaced.
+        with self._refitting, suppress(EmptyStoreError):
+            if self._is_stale():
+                self._adopt(self._latest_fit())
 
     def refit_if_due(self) -> None:
         """After bulk teaching, spare the next process a refit. Otherwise this loads nothing."""
@@ -127,26 +138,9 @@ class Index:
             worker.join()
         self._state = None
 
-    def _keep_up(self) -> None:
-        """Rows stay in memory until a refit, and sync can bring them faster than refits end."""
-        if self._is_behind():  # only then is a refit that is under way worth waiting for
-            self._refit_if(self._is_behind)
-
-    def _refit_if(self, needed: Callable[[], bool]) -> None:
-        """No state is held meanwhile, or it would stay in memory after being replaced."""
-        with self._refitting, suppress(EmptyStoreError):
-            if needed():
-                self._adopt(self._latest_fit())
-
     def _is_stale(self) -> bool:
         sequence, state = self._store.latest_change().sequence, self._state
         return state is None or state.fitted != sequence or not state.intact
-
-    def _is_behind(self) -> bool:
-        with self._updating:  # there is no state during an update
-            state = self._state
-        with self._store.snapshot() as snapshot:
-            return state is not None and _has_new(snapshot, state.fitted, SMALL_STORE)
 
     def _unmap_past_shortlists(self, classifier: Classifier) -> None:
         """Mapping them again takes time, so it is done for each answer only beside a refit."""
@@ -169,7 +163,7 @@ class Index:
                 if not snapshot.count_vectors(up_to=1):
                     raise self._store.empty_error()
             if state and state.intact:
-                state = self._updated(state, unless=_is_as_quick)
+                state = self._updated(state, unless=_is_tiny)
             elif state := self._load():
                 state = self._updated(state, unless=_is_worth_a_wait)
             self._state = state = state or self._latest_fit()
@@ -188,6 +182,8 @@ class Index:
                 new = apply_changes(old, snapshot)
             except OutOfRangeError:
                 return None
+        if new.postponed and new.sizes.sum() < TINY_STORE:  # hardly anything is left to answer with
+            return None
         return replace(state, classifier=new, has_purged_rows=purged)
 
     def _adopt(self, state: _State) -> None:
@@ -195,6 +191,8 @@ class Index:
         updated = self._updated(state, unless=_is_tiny)
         with self._updating:
             self._state = updated
+        if updated and updated.classifier.postponed:
+            self._refit_later()
 
     def _refit_later(self) -> None:
         with self._updating:
@@ -206,7 +204,11 @@ class Index:
     def _work(self) -> None:
         atexit.register(self.close)  # Python must not shut down under numpy
         try:
+            postponed = 0
             while not self._closed.wait(_PAUSE_SECONDS):
+                earlier, postponed = postponed, self._postponed()
+                if postponed > earlier:  # while more keep coming, a fit would be outdated at once
+                    continue
                 self.refit()
                 with self._updating:
                     if not (self._state and self._state.due):
@@ -218,6 +220,10 @@ class Index:
             self._worker = None
         finally:
             atexit.unregister(self.close)
+
+    def _postponed(self) -> int:
+        with self._updating:  # there is no state during an update
+            return self._state.classifier.postponed if self._state else 0
 
     def _files(self) -> list[segment_folder.SegmentFile]:
         files = segment_folder.segment_files(self._store)
@@ -299,12 +305,6 @@ class Index:
 
 def _is_tiny(state: _State, snapshot: Snapshot) -> bool:
     return state.rows < TINY_STORE or not _has_new(snapshot, 0, TINY_STORE)
-
-
-def _is_as_quick(state: _State, snapshot: Snapshot) -> bool:
-    """As an update would be. After a large import, a fit also takes far less memory."""
-    many = max(state.rows, 2 * SMALL_STORE)
-    return _is_tiny(state, snapshot) or _has_new(snapshot, state.classifier.change.sequence, many)
 
 
 def _is_worth_a_wait(state: _State, snapshot: Snapshot) -> bool:

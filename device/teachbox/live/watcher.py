@@ -350,7 +350,7 @@ class Watcher:
 
     def _new_run(self, *, live: bool) -> _Run:
         sampler = self.box.modality.sampler(self.region, live=live)
-        return _Run(self.region, sampler, self.box.tracker())
+        return _Run(self.region, sampler, self.box.tracker(live=live))
 
     def _end_run(self, *, live: bool) -> None:
         run, self._run = self._run, None

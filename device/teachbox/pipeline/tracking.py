@@ -35,10 +35,18 @@ class Span:
 class Tracker:
     """For one unbroken run of samples, on one thread."""
 
-    def __init__(self, modality: Modality, index: Index, inspect: Inspect = lambda _, p: p) -> None:
+    def __init__(
+        self,
+        modality: Modality,
+        index: Index,
+        inspect: Inspect = lambda _, p: p,
+        *,
+        live: bool = False,
+    ) -> None:
         self._modality = modality
         self._index = index
         self._inspect = inspect
+        self._live = live
         self._prediction: Prediction | None = None
         self.reset()
 
@@ -59,7 +67,7 @@ class Tracker:
         if vector is not self._vector:
             try:
                 self._prediction = self._inspect(
-                    sample, self._index.classify(vector, sample.region)
+                    sample, self._index.classify(vector, sample.region, live=self._live)
                 )
             except EmptyStoreError:
                 self._prediction = None

@@ -62,7 +62,6 @@ def merge(
 
     `then` is part of the same transaction.
     """
-    store.before_merge()
     with store.database.writing() as db:
         journal.share(db)
         changed = merge_within(store, db, changeset)

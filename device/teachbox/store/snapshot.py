@@ -42,6 +42,15 @@ class Snapshot:
         rows = self._db.execute(f"SELECT {_ENTRY} FROM active WHERE sequence > ?", [since])
         return map(Entry._make, rows)
 
+    def entries_without_bulk(self, since: int, after: int, bulk: int) -> Iterator[Entry]:
+        """Leaves out those numbered above `after` that came in a change of `bulk` or more."""
+        rows = self._db.execute(
+            f"SELECT {_ENTRY} FROM active WHERE sequence > ?1 AND (number <= ?2 OR sequence IN"
+            " (SELECT sequence FROM examples WHERE sequence > ?1 GROUP BY 1 HAVING count(*) < ?3))",
+            [since, after, bulk],
+        )
+        return map(Entry._make, rows)
+
     def touched(self, since: int) -> list[int]:
         """The numbers of all examples that have changed after it, deleted ones too."""
         rows = self._db.execute("SELECT number FROM examples WHERE sequence > ?", [since])

@@ -1,7 +1,7 @@
 """The examples that a store holds, and the edits that people make to them."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -50,8 +50,6 @@ class Store:
         self.segment_folder = folder / SEGMENTS
         self.database = Database(folder)  # for the modules of this package only
         self.bindings = Bindings(self.database)
-        # Called before sync merges more, so that whoever follows the store can hold it back.
-        self.before_merge: Callable[[], None] = lambda: None
         self._group = _Group()
         self._named_group: dict[str, int | None] = {}  # the latest, with its action
         self._settled = False

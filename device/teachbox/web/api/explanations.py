@@ -31,7 +31,7 @@ def explain(store: Store, prediction: Prediction | None) -> Json:
 def explain_media(box: Box, media: bytes | None) -> Json:
     """For a stored crop or clip, which is classified anew."""
     sample = sample_from_media(box.modality, media)
-    return explain(box.store, box.tracker().step(sample).prediction if sample else None)
+    return explain(box.store, box.tracker(live=True).step(sample).prediction if sample else None)
 
 
 def still_taught(store: Store, examples: Iterable["Neighbour | Suspect"]) -> list[Json]:
