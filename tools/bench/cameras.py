@@ -96,14 +96,17 @@ def ours(addresses, camera, work):
     with ExitStack() as stack:
         process = started(stack, command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         lines = []
-        threading.Thread(
+        reader = threading.Thread(
             target=lambda: lines.extend((time.monotonic(), line) for line in process.stdout),
             daemon=True,
-        ).start()
+        )
+        reader.start()
         time.sleep(15)
         share = cpu_share(process)
         camera.walk.set()
         time.sleep(7)
+        process.kill()
+        reader.join()
     answers = [(at, json.loads(line)) for at, line in lines]
     assert len({answer["watcher"] for _, answer in answers}) == CAMERAS
     seen = (at for at, answer in answers if at > camera.entered and answer["best"] == "someone")
