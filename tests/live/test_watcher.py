@@ -4,10 +4,12 @@ from contextlib import closing
 import pytest
 
 import teachbox
+from teachbox.benchmark.filling import fill
 from teachbox.cli.terminal.key_bindings import Keys
 from teachbox.live import events, requests
 from teachbox.live.watcher import Watcher
 from teachbox.sources.base import Frame, MissingFrame
+from teachbox.store import Burst, NewExample
 from tests.drawn import view, views
 
 
@@ -45,6 +47,21 @@ def test_each_class_is_recognised_from_the_next_frame(rig):
         assert rig.teach(thing, thing).size == 4
         assert rig.show(view(thing)) == thing
     assert [event.label for event in rig.received(events.TakeEnded)] == ["mug", "apple", "key"]
+
+
+def test_the_loop_goes_on_through_a_flood_that_other_answers_wait_for(rig, monkeypatch):
+    monkeypatch.setattr("teachbox.index.index._PAUSE_SECONDS", 3600)
+    monkeypatch.setattr("teachbox.index.incremental._MAX_DELTA_ROWS", 10)
+    box = rig.watcher.box
+    fill(box, box.embed_many(views("key"), patches=True), 300, 3)
+    rig.teach("mug", "mug")
+    box.refit()
+    apple = NewExample(box.embed(view("apple"), patches=True)[None])
+    box.store.add("apple", [Burst([apple])] * 20)
+
+    assert rig.show(view("mug")) == "mug"
+    assert "apple" not in rig.watcher.reading.prediction.scores
+    assert box.classify(view("apple")).best == "apple"
 
 
 def test_a_lost_source_is_never_its_last_label(rig):

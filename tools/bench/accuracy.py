@@ -35,7 +35,9 @@ def class_mean(rows, classes, queries):
 
 
 def logistic(rows, classes, queries):
-    return LogisticRegression(C=100, class_weight="balanced").fit(rows, classes).predict(queries)
+    return (
+        LogisticRegression(alpha=0.01, class_weight="balanced").fit(rows, classes).predict(queries)
+    )
 
 
 def lda(rows, classes, queries):

@@ -41,7 +41,7 @@ def logistic_head(model, episode):
     labels = [label for label, vectors in episode.taught for _ in vectors]
     guesses = labels[:1] * len(queries)
     if queries and len(set(labels)) > 1:
-        head = LogisticRegression(C=100, class_weight="balanced")
+        head = LogisticRegression(alpha=0.01, class_weight="balanced")
         head.fit(features([vector for _, vectors in episode.taught for vector in vectors]), labels)
         guesses = head.predict(features([query.vector for query in queries]))
     return [(q.case, guess in q.answers) for q, guess in zip(queries, guesses, strict=True)]
